@@ -1,0 +1,1 @@
+"""Find known voices in audio."""
