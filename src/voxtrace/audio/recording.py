@@ -1,68 +1,207 @@
 """A recording is a light description that loads on demand."""
 
+import io
+import math
 import os
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import accumulate, groupby
+from numbers import Real
+from pathlib import Path
+from typing import IO
 
 import numpy as np
-import soundfile
-from numpy.typing import NDArray
 
 from voxtrace.arrays import Floats
-from voxtrace.audio.convert import RATE, Converter
+from voxtrace.audio.command import Command
+from voxtrace.audio.convert import NOTHING, RATE, Converter, Samples, as_frames, check_limits
+from voxtrace.audio.decoders import Input, decoders
+from voxtrace.audio.decoders.base import Block, block_frames
 from voxtrace.errors import AudioError, UsageError
 from voxtrace.files import PathLike
+
+OVERRUN = 0.5
+"""Seconds by which a span may pass the end of its recording, as rounded times do."""
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    source: PathLike | NDArray[Any]
+    """A file, an array with its `rate`, a binary stream or a `Command`; or the part of one from `start` to `end`.
+
+    Times are seconds on the source's own clock, as a player shows them. `channel` counts from 1.
+    """
+
+    source: PathLike | Samples | IO[bytes] | Command
     rate: float | None = None
     start: float = 0.0
     end: float | None = None
     channel: int | None = None
 
+    def __post_init__(self) -> None:
+        if isinstance(self.source, np.ndarray):
+            if not isinstance(self.rate, Real):
+                raise UsageError("an array needs its sample rate: pass (array, 16000) or Recording(array, rate=16000)")
+            check_limits(self.name, self.rate, as_frames(self.source, self.name).shape[1])
+        elif isinstance(self.source, io.TextIOBase):
+            raise UsageError("audio needs a binary stream, such as sys.stdin.buffer or a file opened with 'rb'")
+        elif not (isinstance(self.source, str | os.PathLike | Command) or hasattr(self.source, "read")):
+            raise UsageError(f"audio must be a path, (array, rate) or a stream, not {type(self.source).__name__}")
+        elif self.rate is not None:
+            raise UsageError(f"{self.name}: only an array takes a rate; a file states its own")
+        if not 0 <= self.start < math.inf:
+            raise UsageError(f"{self.name}: a span can't start at {self.start:g} s")
+        if self.end is not None and not self.start < self.end < math.inf:
+            raise UsageError(f"{self.name}: a span that starts at {self.start:g} s can't end at {self.end:g} s")
+        if self.channel is not None and self.channel < 1:
+            raise UsageError(f"{self.name}: there is no channel {self.channel}; they count from 1")
+
     @property
     def name(self) -> str:
-        return "<array>" if isinstance(self.source, np.ndarray) else os.fspath(self.source)
+        if isinstance(self.source, str | os.PathLike):
+            return os.fspath(self.source)
+        if isinstance(self.source, Command):
+            return self.source.line
+        return "<array>" if isinstance(self.source, np.ndarray) else "-"
 
-    def blocks(self) -> Iterator[Floats]:
-        try:
-            samples, rate = (
-                (self.source, self.rate)
-                if isinstance(self.source, np.ndarray)
-                else soundfile.read(self.source, dtype="float32")
-            )
-        except soundfile.LibsndfileError as error:
-            raise AudioError(f"{self.name}: {error.error_string}") from error
-        converter = Converter(rate or RATE, self.channel, self.name)
-        mono = np.concatenate([converter.feed(samples), converter.finish()])
-        mono = mono[round(self.start * RATE) : None if self.end is None else round(self.end * RATE)]
-        for first in range(0, len(mono), 10 * RATE):
-            yield mono[first : first + 10 * RATE]
+    def span(self, start: float, end: float | None = None) -> "Recording":
+        """Another part of the same source. The times are on the source's clock, not counted from `self.start`."""
+        return replace(self, start=start, end=self.end if end is None else end)
+
+    def blocks(self) -> Generator[Floats, None, None]:
+        """Float32 mono samples at `RATE` with 1 as full scale: seconds at a time, or from a pipe as they arrive."""
+        first, last = _sample(self.start), None if self.end is None else _sample(self.end)
+        reached = 0
+        with closing(self._placed_blocks()) as placed:
+            for position, block in placed:
+                reached = position + len(block)
+                if len(wanted := block[max(0, first - position) : None if last is None else last - position]):
+                    yield wanted
+                if last is not None and reached >= last:
+                    return
+        self._check_within(reached)
 
     def read(self) -> Floats:
-        return np.concatenate([np.empty(0, np.float32), *self.blocks()])
+        return np.concatenate([NOTHING, *self.blocks()])
 
     def duration(self) -> float | None:
-        return None
+        """Seconds by the header, which may be wrong. None if it doesn't say, or if asking would use up a stream."""
+        whole = None
+        if isinstance(self.source, np.ndarray):
+            whole = len(as_frames(self.source, self.name)) / (self.rate or RATE)
+        elif isinstance(self.source, str | os.PathLike) and os.path.isfile(self.source):  # noqa: PTH113 (never raises)
+            try:
+                with self._opened() as data:
+                    whole = _header_duration(data)
+            except AudioError:  # reading will say what is wrong
+                return None
+        ends = [end for end in (whole, self.end) if end is not None]
+        return max(0.0, min(ends) - self.start) if ends else None
 
-    def span(self, start: float, end: float | None) -> "Recording":
-        return replace(self, start=start, end=end)
+    def _check_within(self, samples: int) -> None:
+        length = samples / RATE
+        if not samples:
+            raise AudioError(f"{self.name}: it holds no samples")
+        if _sample(self.start) >= samples or (self.end or 0) > length + OVERRUN:
+            span = f"from {self.start:g} s" + (f" to {self.end:g} s" if self.end else "")
+            raise AudioError(f"{self.name}: the span {span} runs past the end of the recording, at {length:.2f} s")
+
+    def _placed_blocks(self) -> Generator[tuple[int, Floats], None, None]:
+        """Blocks from `start` or earlier, each with the number of its first sample."""
+        # A jump lands on a whole second, where the grids of both rates meet, early enough for the resampler to settle.
+        early = max(0, math.floor(self.start - 0.5))
+        if isinstance(self.source, np.ndarray):
+            frames, rate = as_frames(self.source, self.name), self.rate or RATE
+            early = early if rate % 1 == 0 and early * rate < len(frames) else 0
+            step = block_frames(rate, frames.shape[1])
+            blocks = ((frames[at : at + step], rate) for at in range(round(early * rate), len(frames), step))
+            yield from self._converted(blocks, early * RATE)
+            return
+        with self._opened() as data:
+            position = 0
+            for number, decoder in enumerate(decoders(data)):
+                with closing(decoder):
+                    position += decoder.seek(early) * RATE if number == 0 and early else 0
+                    position = yield from self._converted(decoder.blocks(), position)
+
+    def _converted(self, blocks: Iterable[Block], position: int) -> Generator[tuple[int, Floats], None, int]:
+        for rate, run in groupby(blocks, key=lambda block: block[1]):
+            converter = Converter(rate, self.channel, self.name)
+            for samples, _ in run:
+                yield position, (mono := converter.feed(samples))
+                position += len(mono)
+            yield position, (mono := converter.finish())
+            position += len(mono)
+        return position
+
+    @contextmanager
+    def _opened(self) -> Iterator[Input]:
+        assert not isinstance(self.source, np.ndarray)
+        try:
+            if isinstance(self.source, Command):
+                with self.source.output() as pipe:
+                    yield Input(pipe, self.name)
+            elif not isinstance(self.source, str | os.PathLike):
+                yield Input(self.source, self.name)
+            elif "\0" in self.name or not self.name:
+                raise AudioError(f"{self.name!r} is not a file name")
+            else:
+                with Path(self.source).open("rb") as file:
+                    yield Input(file, self.name)
+        except FileNotFoundError as error:
+            hint = "; URLs are not fetched, so download it first" if "://" in self.name else ""
+            raise AudioError(f"{self.name}: no such file{hint}") from error
+        except IsADirectoryError as error:
+            raise AudioError(f"{self.name}: it is a folder, not a recording") from error
+        except OSError as error:
+            raise AudioError(f"{self.name}: can't read it: {error.strerror or error}") from error
 
 
-Audio = PathLike | Recording | tuple[NDArray[Any], float]
+Audio = PathLike | Recording | tuple[Samples, float]
 
 
 def as_recording(audio: Audio) -> Recording:
-    if isinstance(audio, np.ndarray):
-        raise UsageError("an array needs its sample rate: pass (array, rate)")
     if isinstance(audio, Recording):
         return audio
-    return Recording(*audio) if isinstance(audio, tuple) else Recording(audio)
+    if isinstance(audio, tuple) and len(audio) == 2 and isinstance(audio[0], np.ndarray):
+        return Recording(*audio)
+    return Recording(audio)  # it explains what is wrong with anything else
 
 
 def read_spans(recording: Recording, spans: Iterable[tuple[float, float]]) -> Iterator[Floats]:
-    for start, end in spans:
-        yield recording.span(start, end).read()
+    """The samples of each (start, end) on the source's clock, in the order given, from one pass of decoding.
+
+    Spans may overlap. Audio is kept only while a later span could need it, so give them in order of their start.
+    """
+    parts = [recording.span(start, end) for start, end in spans]
+    if not parts:
+        return
+    keep_from = list(accumulate((_sample(part.start) for part in reversed(parts)), min))[::-1]
+    kept: deque[tuple[int, Floats]] = deque()
+    reached = 0
+    with closing(min(parts, key=lambda part: part.start)._placed_blocks()) as placed:
+        for part, needed in zip(parts, keep_from, strict=True):
+            first, last = _sample(part.start), _sample(part.end or 0)
+            while True:
+                while kept and kept[0][0] + len(kept[0][1]) <= needed:
+                    kept.popleft()
+                if reached >= last or (new := next(placed, None)) is None:
+                    break
+                kept.append(new)
+                reached = new[0] + len(new[1])
+            part._check_within(reached)
+            yield np.concatenate([NOTHING, *(block[max(0, first - at) : last - at] for at, block in kept if at < last)])
+
+
+def _sample(seconds: float) -> int:
+    """The one rule that turns a time into the number of a sample."""
+    return round(seconds * RATE)
+
+
+def _header_duration(data: Input) -> float | None:
+    lengths = []
+    for decoder in decoders(data):
+        with closing(decoder):
+            lengths.append(decoder.duration())
+    return None if None in lengths else sum(filter(None, lengths))

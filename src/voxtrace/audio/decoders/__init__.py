@@ -1,0 +1,18 @@
+"""Bytes → blocks of samples at their own rate. The content picks the decoder, not the file's name."""
+
+from collections.abc import Iterator
+
+from voxtrace.audio.decoders import chains, sndfile, wav
+from voxtrace.audio.decoders.base import Decoder, Input
+from voxtrace.audio.decoders.ffmpeg import FFmpeg
+from voxtrace.errors import AudioError
+
+__all__ = ["Decoder", "Input", "decoders"]
+
+
+def decoders(data: Input) -> Iterator[Decoder]:
+    """A decoder for each of the files that were joined end to end to make `data`: nearly always one."""
+    if not data.peek(1):
+        raise AudioError(f"{data.name}: it is empty")
+    for link in chains.links(data):
+        yield wav.recognise(link) or sndfile.recognise(link) or FFmpeg(link)
