@@ -1,0 +1,107 @@
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from voxtrace.errors import StoreError
+from voxtrace.store import database as module
+from voxtrace.store.database import Database, Schema
+
+NOTES = Schema("notebook", 77, 1, ("CREATE TABLE notes (text)",))
+
+
+def write(path, schema=NOTES, text="x" * 30000):
+    with Database(path, schema).writing() as db:
+        db.execute("INSERT INTO notes VALUES (?)", (text,))
+
+
+def count(path):
+    with Database(path, NOTES).reading() as db:
+        return db.execute("SELECT count(*) FROM notes").fetchone()[0]
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_reading_creates_nothing_and_writing_creates_the_folder(tmp_path):
+    path = tmp_path / "new" / "a b?mode=ro#%41é.db"
+    assert count(path) == 0
+    assert not contents(tmp_path)
+    write(path)
+    assert count(path) == 1
+    assert list(contents(path.parent)) == [path.name]
+
+
+@pytest.mark.parametrize("already_there", [False, True])
+def test_the_file_and_its_journal_are_private(tmp_path, already_there):
+    if already_there:
+        (tmp_path / "db").touch(0o644)
+    with Database(tmp_path / "db", NOTES).writing() as db:
+        db.execute("INSERT INTO notes VALUES (1)")
+        assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600, 0o600]
+
+
+def foreign_with_a_journal(path):
+    with closing(sqlite3.connect(path.with_name("live"))) as db:
+        db.executescript("PRAGMA journal_mode = WAL; CREATE TABLE mine (a); INSERT INTO mine VALUES (1)")
+        shutil.copy(path.with_name("live"), path)
+        shutil.copy(path.with_name("live-wal"), f"{path}-wal")
+
+
+def cut_short(path):
+    write(path)
+    path.write_bytes(path.read_bytes()[:20000])
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: path.write_text("shopping list\n" * 99), "not a voxtrace notebook"),
+        (lambda path: path.write_text("\n"), "not a voxtrace notebook"),
+        (lambda path: write(path, replace(NOTES, application_id=78)), "not a voxtrace notebook"),
+        (foreign_with_a_journal, "not a voxtrace notebook"),
+        (lambda path: write(path, replace(NOTES, version=2)), "newer voxtrace"),
+        (cut_short, "damaged"),
+    ],
+)
+@pytest.mark.parametrize("use", [count, write])
+def test_other_files_are_refused_and_untouched(tmp_path, make, cause, use):
+    make(path := tmp_path / "db")
+    before = contents(tmp_path)
+    with pytest.raises(StoreError, match=f"{re.escape(str(path))}: .*{cause}"):
+        use(path)
+    assert contents(tmp_path) == before
+
+
+def test_damage_elsewhere_in_the_file_stops_a_write(tmp_path):
+    write(path := tmp_path / "db")
+    damaged = bytearray(path.read_bytes())
+    damaged[12288:16384] = bytes(4096)
+    path.write_bytes(damaged)
+    with pytest.raises(StoreError, match="damaged"):
+        write(path)
+    assert path.read_bytes() == damaged
+
+
+def test_a_folder(tmp_path):
+    with pytest.raises(StoreError, match="is a folder"):
+        count(tmp_path)
+
+
+def test_a_full_disk_undoes_the_whole_transaction(tmp_path):
+    write(path := tmp_path / "db")
+    with pytest.raises(StoreError, match="disk is full"), Database(path, NOTES).writing() as db:
+        db.execute("PRAGMA max_page_count = 20")
+        db.execute("INSERT INTO notes VALUES (1)")
+        db.execute("INSERT INTO notes VALUES (zeroblob(1000000))")
+    assert count(path) == 1
+
+
+def test_a_writer_that_never_finishes(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "PATIENCE", 0.01)
+    with Database(tmp_path / "db", NOTES).writing(), pytest.raises(StoreError, match="busy"):
+        write(tmp_path / "db")
