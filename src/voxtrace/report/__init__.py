@@ -1,0 +1,6 @@
+"""Self-contained HTML pages on which results can be seen and heard."""
+
+from voxtrace.report.search import Hit, write_search_report
+from voxtrace.report.track import EnrolCommand, write_track_report
+
+__all__ = ["EnrolCommand", "Hit", "write_search_report", "write_track_report"]

@@ -1,0 +1,40 @@
+import os
+import shutil
+from importlib.resources import files
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def speech():
+    return str(files("voxtrace") / "data/demo/clips/John.opus")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a page. The test fails if it raises an error or asks for anything outside itself."""
+    faults, pages = [], []
+
+    def visit(path, **options):
+        pages.append(page := browser.new_page(offline=True, **options))
+        own = ("blob:", "data:", path.as_uri())
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.set_default_timeout(20_000)
+        page.goto(path.as_uri())
+        return page
+
+    yield visit
+    for page in pages:
+        page.close()
+    assert not faults
