@@ -200,6 +200,7 @@ def _sample(seconds: float) -> int:
 
 
 def _header_duration(data: Input) -> float | None:
+    data.quiet = True  # reading will give the warnings
     lengths = []
     for decoder in decoders(data):
         with closing(decoder):

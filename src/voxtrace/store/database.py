@@ -108,6 +108,8 @@ class Database:
             return False
         if not self.path.is_file():
             raise self._foreign()
+        if not os.access(self.path, os.R_OK):
+            raise StoreError(f"{self.name}: can't open the {self._schema.kind}: permission denied")
         if not self.path.stat().st_size:
             return False
         with self._connect("mode=ro&immutable=1") as connection:

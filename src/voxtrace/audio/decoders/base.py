@@ -26,7 +26,7 @@ class Input:
     def __init__(self, file: IO[bytes], name: str, start: int = 0, end: int | None = None) -> None:
         self.file, self.name = file, name
         self.size: int | None = None
-        self._warned = False
+        self.quiet = False
         self._start, self._position, self._ahead = start, 0, b""
         self._read = getattr(file, "read1", file.read)  # a pipe's read1 doesn't wait until it has all that was asked
         if file.seekable():
@@ -72,8 +72,8 @@ class Input:
 
     def warn(self, message: str) -> None:
         """Only the first warning is given, since one fault often shows in several ways."""
-        if not self._warned:
-            self._warned = True
+        if not self.quiet:
+            self.quiet = True
             warnings.warn(f"{self.name}: {message}", VoxtraceWarning, stacklevel=2)
 
     def _fetch(self, count: int) -> bytes:

@@ -26,6 +26,7 @@ def links(data: Input) -> Iterator[Input]:
     starts = [0, *(start for before, start in pairwise(sorted(found)) if start - before > SAME_LINK)]
     for start, end in pairwise([*starts, data.size]):
         link = Input(data.file, data.name, start, end)
+        link.quiet = data.quiet
         if signature is OGG_FIRST_PAGE and not _ends_with_last_page(link, end - start):
             link.warn(CUT_SHORT)
         yield link

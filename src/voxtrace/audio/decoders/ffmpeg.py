@@ -17,7 +17,7 @@ COUNTED = (  # FFmpeg makes up their timestamps, so counting samples is the bett
     "wav,w64,aiff,au,caf,nistsphere,voc,ircam,sox,flac,wv,ape,tta,tak,shn,dsf,mp3,aac,loas,ac3,eac3,dts,truehd,"
     "amr,gsm,dss,qcp,oma,mpc,mpc8,rm,avi,mxf,dv"
 )
-STATE_THEIR_LENGTH = {"mov", "matroska", "flv", "caf", "flac", "wv", "ape", "tta"}
+STATE_THEIR_LENGTH = {"mov", "matroska", "flv", "flac", "wv", "ape", "tta"}
 BROADCAST = {"mpegts", "mpeg"}
 TAGS = (b"ID3", b"TAG", b"APETAGEX")
 JITTER = 0.05  # seconds that a timestamp may stray from the count of samples
@@ -47,6 +47,7 @@ class FFmpeg(Decoder):
             raise AudioError(f"{data.name}: {cause}")
         self._track = max(tracks, key=lambda track: bool(track.disposition & av.stream.Disposition.default))
         self._origin = (self._container.start_time or 0) / 1e6
+        self._cut_short = False
 
     def duration(self) -> float | None:
         return self._container.duration / 1e6 if self._container.duration else None
@@ -112,9 +113,11 @@ class FFmpeg(Decoder):
                     lost, decoded = 0.0, True
         if not decoded and not self._data.seekable() and self._format == "mov":
             raise AudioError(f"{self._data.name}: this MP4 has its index at the end, so it can't be read from a pipe")
-        if damaged and not decoded:
-            raise AudioError(f"{self._data.name}: can't decode it: its sound is damaged or encrypted")
-        if damaged:
+        if (damaged or self._cut_short) and not decoded:
+            raise AudioError(f"{self._data.name}: can't decode it: its sound is missing, damaged or encrypted")
+        if self._cut_short and decoded:
+            self._data.warn(CUT_SHORT)
+        elif damaged:
             self._data.warn("it is damaged or cut short; the parts that can't be decoded count as silence")
 
     def _packets(self) -> Iterator[Any]:
@@ -128,13 +131,12 @@ class FFmpeg(Decoder):
                     if packet.stream_index == self._track.index:
                         yield packet
         except av.FFmpegError:
-            self._data.warn(CUT_SHORT)
+            self._cut_short = True
         except IndexError:  # PyAV, at the very end, if a stream appeared after the header
             pass
         else:
             ends = [(end.pts + (end.duration or 0)) * end.time_base for end in last.values() if end.pts is not None]
-            if ends and self._contradicts_header(float(max(ends))):
-                self._data.warn(CUT_SHORT)
+            self._cut_short = bool(ends) and self._contradicts_header(float(max(ends)))
         yield None  # flushes the decoder
 
     def _contradicts_header(self, end: float) -> bool:

@@ -27,6 +27,8 @@ def recognise(data: Input) -> Decoder | None:
     try:
         sound = soundfile.SoundFile(_Unnamed(data))
     except soundfile.LibsndfileError:  # an encoding that it lacks, such as ALAC or Shorten
+        if head.startswith(b"caff") and head[28:32] == b"lpcm":  # or a CAF that is shorter than it says
+            data.warn(CUT_SHORT)
         data.seek(0)
         return None
     stated = SPHERE_LENGTH.search(head) if sound.format == "NIST" else None
