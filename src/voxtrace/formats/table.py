@@ -53,6 +53,10 @@ class Table:
         rest = (self._regular(*block) or self._by_line(list(lines_of(*block))) for block in self._blocks)
         return (block for block in chain([self._by_line(self._head)], rest) if block.lines)
 
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The numbered lines, unsplit, for a list that turns out to be ragged."""
+        return chain(self._head, chain.from_iterable(lines_of(*block) for block in self._blocks))
+
     def rows(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row's line number and its fields by role."""
         for block in self:
@@ -118,8 +122,10 @@ class Table:
 
 def _delimiter(line: str, suffix: str) -> str | None:
     """The delimiter of a list with no header, from its first line. None is white space."""
-    if "\t" in line.strip():
-        return "\t"
+    if len(cells := line.strip().split("\t")) > 1:
+        # `paste` joins a column of scores or labels to a spaced list with one tab.
+        pasted = len(cells) == 2 and any(re.fullmatch(r"-?\d*\.\d+|(non)?target", cell, re.I) for cell in cells)
+        return None if pasted else "\t"
     words = line.split()
     for mark in ";,":
         if mark in line and (suffix == ".csv" or all(word.endswith(mark) for word in words[:-1])):

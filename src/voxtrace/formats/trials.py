@@ -11,7 +11,7 @@ import numpy as np
 from voxtrace.arrays import Bools, Ints
 from voxtrace.errors import FormatError
 from voxtrace.files import PathLike
-from voxtrace.formats.lines import error_at, lines, shown, split
+from voxtrace.formats.lines import error_at, shown, split
 from voxtrace.formats.table import Block, Table
 
 HEADINGS = {
@@ -68,7 +68,7 @@ def read_enrolments(path: PathLike) -> dict[str, list[str]]:
     if table.roles:
         rows = [(line, [row["model"], row["file"]]) for line, row in table.rows()]
     else:
-        rows = [(line, _model_and_files(text, table.delimiter)) for line, text in lines(path)]
+        rows = [(line, _model_and_files(text, table.delimiter)) for line, text in table.lines()]
     models: dict[str, dict[str, None]] = {}
     for line, fields in rows:
         if len(fields) < 2 or not all(fields):

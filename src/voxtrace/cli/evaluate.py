@@ -1,0 +1,136 @@
+"""`voxtrace eval`"""
+
+import dataclasses
+import json
+import math
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from voxtrace.cli.timeline import printable
+from voxtrace.errors import UsageError, VoxtraceError
+
+if TYPE_CHECKING:
+    from voxtrace.api.evaluate import TrackingEvaluation, TrialEvaluation
+
+
+def _option(panel: str, help: str, metavar: str, **limits: Any) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **limits)
+
+
+def evaluate(
+    scores: Annotated[list[str], typer.Argument(help="Score files, or .rttm files: one for each system.")],
+    key: Annotated[Path | None, typer.Option(help="The trial list with labels, or the reference RTTM.")] = None,
+    p_target: Annotated[float | None, _option("Trials", "Prior of a target trial. Default: 0.01.", "P")] = None,
+    preset: Annotated[str | None, _option("Trials", "Costs of sre08, sre10, sre16, sre21 or voxsrc.", "NAME")] = None,
+    threshold: Annotated[float | None, _option("Trials", "Decide here, not at the Bayes threshold.", "SCORE")] = None,
+    bootstrap: Annotated[int, _option("Trials", "Resample the speakers for 95% intervals.", "ROUNDS", min=0)] = 0,
+    utt2spk: Annotated[Path | None, _option("Trials", "The speaker of each id, for --bootstrap.", "FILE")] = None,
+    uem: Annotated[Path | None, _option("Tracking", "Score only these spans.", "FILE")] = None,
+    collar: Annotated[float, _option("Tracking", "Skip this much on each side of a true boundary.", "SECONDS")] = 0.0,
+    speakers: Annotated[str | None, _option("Tracking", "Who was to be found. Default: everyone.", "A,B,...")] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the DET curves in a .png, .svg or .pdf file.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each file.")] = False,
+) -> None:
+    """Measure scores against a key, or turns against a reference."""
+    from voxtrace.api.evaluate import evaluate_tracking, evaluate_trials, plot_det
+    from voxtrace.formats.keys import read_key
+
+    if any(".rttm" in Path(str(path).lower()).suffixes[-2:] for path in (*scores, key)):
+        _refuse(
+            "RTTM", p_target=p_target, preset=preset, threshold=threshold, bootstrap=bootstrap or None, utt2spk=utt2spk
+        )
+        if key is None:
+            raise UsageError("give the reference RTTM with --key")
+        names = None if speakers is None else [name.strip() for name in speakers.split(",")]
+        measure: Callable[[str], TrialEvaluation | TrackingEvaluation] = partial(
+            evaluate_tracking, reference=key, uem=uem, collar=collar, speakers=names
+        )
+    else:
+        _refuse("trials", uem=uem, collar=collar or None, speakers=speakers)
+        measure = partial(
+            evaluate_trials,
+            key=None if key is None else read_key(key),
+            p_target=p_target,
+            preset=preset,
+            threshold=threshold,
+            bootstrap_rounds=bootstrap,
+            utt2spk=utt2spk,
+        )
+    done = []
+    for file in scores:
+        try:
+            done.append(measure(file))
+        except VoxtraceError as error:
+            print(f"error: {printable(str(error))}", file=sys.stderr)
+            if as_json:
+                print(json.dumps({"file": file, "error": str(error)}))
+        else:
+            print(json.dumps(_record(done[-1])) if as_json else _text(done[-1]))
+    if plot and done:
+        plot_det(done, plot)
+    if len(done) < len(scores):
+        raise typer.Exit(2)
+
+
+def _refuse(kind: str, **options: object) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise UsageError(f"--{given[0].replace('_', '-')} does not apply to {kind}")
+
+
+def _record(value: Any) -> Any:
+    """Plain JSON values, with the metrics at the top level and null for infinity."""
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: _record(getattr(value, field.name)) for field in dataclasses.fields(value) if field.repr}
+        metrics = fields.pop("metrics", None)
+        return {"file": fields["file"], **metrics, **fields} if metrics else fields
+    if isinstance(value, tuple):
+        return [_record(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _text(result: "TrialEvaluation | TrackingEvaluation") -> str:
+    from voxtrace.api.evaluate import TrialEvaluation
+
+    rows = _trial_rows(result) if isinstance(result, TrialEvaluation) else _tracking_rows(result)
+    return "\n".join([printable(result.file), *(f"  {name:<10} {value}" for name, value in rows.items())])
+
+
+def _trial_rows(result: "TrialEvaluation") -> dict[str, str]:
+    m = result.metrics
+    rows = {
+        "trials": f"{m.targets:,} target, {m.nontargets:,} non-target",
+        "EER": f"{m.eer:.2%}",
+        "min DCF": f"{m.min_dcf:.4f}",
+        "actual DCF": f"{m.act_dcf:.4f}",
+        "Cllr": f"{m.cllr:.4f}",
+        "min HTER": f"{m.min_hter:.2%}",
+        "HTER": f"{m.hter:.2%} at {m.threshold:g}: {m.misses:,} missed, {m.false_accepts:,} falsely accepted",
+    }
+    if spread := result.intervals:
+        rows["trials"] += f", {spread.speakers:,} speakers"
+        rows["EER"] += "  (95%: {:.2%} to {:.2%})".format(*spread.eer)
+        rows["min DCF"] += "  (95%: {:.4f} to {:.4f})".format(*spread.min_dcf)
+        rows["Cllr"] += "  (95%: {:.4f} to {:.4f})".format(*spread.cllr)
+    if result.nan_scores or result.missing_scores or result.not_in_key:
+        rows["left out"] = (
+            f"{result.nan_scores:,} NaN, {result.missing_scores:,} unscored, {result.not_in_key:,} not in the key"
+        )
+    return rows
+
+
+def _tracking_rows(result: "TrackingEvaluation") -> dict[str, str]:
+    m = result.metrics
+    best = {} if m.best_f is None else {"best F": f"{m.best_f:.2%} at {m.best_threshold}"}
+    return {
+        "speech": f"{m.speech:,.1f} s",
+        "precision": f"{m.precision:.2%}",
+        "recall": f"{m.recall:.2%}",
+        "F": f"{m.f:.2%}",
+        **best,
+        "DER": f"{m.der:.2%}: {m.missed:.2%} missed, {m.false_alarm:.2%} false alarm, {m.confusion:.2%} confused",
+    }

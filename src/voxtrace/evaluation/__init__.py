@@ -1,0 +1,1 @@
+"""Metrics and plots: arrays and turns in, frozen values out."""
