@@ -15,4 +15,4 @@ def test_gaussian_scores_give_a_straight_line_and_names_stay_text():
         inside = (x > -2.5) & (y > -2.5)
         assert inside.sum() > 100
         np.testing.assert_allclose((x + y)[inside], -distance, atol=0.05)
-    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["_a $\\bad$", "b"]
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["_a $\\bad$", "b"]

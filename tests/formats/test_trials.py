@@ -39,6 +39,7 @@ def test_paths_with_spaces(tmp_path, layout):
         ("", "empty"),
         ("a b target\nc d tagret", "line 2: 'tagret' is not a label"),
         ("a b target\nc d", "line 2: expected 3 fields"),
+        ("first,second,label\na,b,1", "line 1: .*a header must name"),
         ("Ada Lovelace b.wav target", "line 1: .*tabs"),
         ("1 5 0\n0 6 1", "add a header"),
         ("modelid\tsegmentid\tside\nm\ts\tb", "line 2: only side 'a'"),

@@ -106,6 +106,8 @@ def evaluate_tracking(
     if not true:
         raise FormatError(f"{reference}: the reference has no SPEAKER lines")
     spans = None if uem is None else read_uem(uem)
+    if spans == {}:
+        raise FormatError(f"{uem}: the UEM has no spans")
     files = true.keys() if spans is None else spans.keys()
     for path, ids in ((system, said), (uem, files)):
         if ids and true.keys().isdisjoint(ids):

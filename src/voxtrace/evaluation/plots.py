@@ -28,15 +28,17 @@ def det_figure(systems: Sequence[tuple[str, Curve]], title: str = "") -> "Figure
         # A system with one operating point has no line to show.
         lines += axes.plot(x, y, _STYLES[i % len(_STYLES)], marker="o" if len(curve.miss) <= 2 else "")
     axes.axline((0, 0), slope=1, color="0.6", linewidth=0.6, zorder=1)
-    ticks = _ticks([curve for _, curve in systems])
-    places, labels = ndtri(ticks / 100), [f"{tick:g}" for tick in ticks]
-    axes.set_xticks(places, labels)
-    axes.set_yticks(places, labels)
-    axes.set(xlim=places[[0, -1]], ylim=places[[0, -1]], aspect="equal")
+    curves = [curve for _, curve in systems]
+    high = max(35, 150 * max(np.maximum(curve.miss, curve.false_accept).min() for curve in curves))
+    x, y = _ticks([curve.false_accept for curve in curves], high), _ticks([curve.miss for curve in curves], high)
+    axes.set_xticks(ndtri(x / 100), [f"{tick:g}" for tick in x])
+    axes.set_yticks(ndtri(y / 100), [f"{tick:g}" for tick in y])
+    axes.set(xlim=ndtri(x[[0, -1]] / 100), ylim=ndtri(y[[0, -1]] / 100))
     axes.set(xlabel="False accepts (%)", ylabel="Misses (%)")
     axes.set_title(title, parse_math=False)
     axes.grid(color="0.9")
-    for text in axes.legend(lines, [name for name, _ in systems], loc="upper right").get_texts():
+    legend = figure.legend(lines, [name for name, _ in systems], loc="outside lower center", frameon=False)
+    for text in legend.get_texts():
         text.set_parse_math(False)  # a file name with dollar signs is not a formula
     return figure
 
@@ -48,9 +50,7 @@ def _along(curve: Curve) -> tuple[Floats, Floats]:
     return np.interp(steps, walked, curve.false_accept), np.interp(steps, walked, curve.miss)
 
 
-def _ticks(curves: Sequence[Curve]) -> Floats:
-    """From the smallest rate that was measured to 40%, or further if a curve would hardly show."""
-    rates = np.concatenate([rate for curve in curves for rate in (curve.miss, curve.false_accept)])
-    low = min(100 * rates[rates > 1e-9].min(initial=1), 0.5)
-    high = max(35, 150 * max(np.maximum(curve.miss, curve.false_accept).min() for curve in curves))
+def _ticks(rates: Sequence[Floats], high: float) -> Floats:
+    """From below the smallest rate that was measured to above `high` percent."""
+    low = min(0.5, *(100 * rate[rate > 1e-9].min(initial=1) for rate in rates))
     return _TICKS[max(0, _TICKS.searchsorted(low, "right") - 1) : _TICKS.searchsorted(high) + 1]

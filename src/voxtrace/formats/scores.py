@@ -12,7 +12,7 @@ from voxtrace.errors import FormatError
 from voxtrace.files import PathLike
 from voxtrace.formats.lines import error_at, number
 from voxtrace.formats.table import Block, Table
-from voxtrace.formats.trials import HEADINGS, TrialCollector, Trials, read_labels, share_of_labels, words
+from voxtrace.formats.trials import HEADER_HINT, HEADINGS, TrialCollector, Trials, read_labels, share_of_labels, words
 
 _NO_SCORE = {"", "na", "n/a", "#n/a", "null", "none"}
 _LINES_AT_ONCE = 1 << 16
@@ -79,7 +79,8 @@ def _values(table: Table, block: Block, column: int) -> Floats:
             # Scores don't come with thousands separators, so a comma is a decimal mark.
             values[row] = math.nan if text.casefold() in _NO_SCORE else number(text, decimal_comma=True)
         except ValueError as error:
-            raise error_at(table.path, block.lines[row], f"the score {error}") from None
+            hint = f": {HEADER_HINT}" if text.casefold() in HEADINGS["score"] else ""
+            raise error_at(table.path, block.lines[row], f"the score {error}{hint}") from None
     return values
 
 

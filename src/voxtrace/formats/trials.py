@@ -21,6 +21,7 @@ HEADINGS = {
     "label": {"targettype", "label", "target", "key"},
     "score": {"llr", "score", "scores"},
 }
+HEADER_HINT = "a header must name the columns 'modelid' and 'segmentid', or 'enrol' and 'test'"
 LABELS = {
     **dict.fromkeys(["target", "tgt", "1", "+1", "1.0", "true", "yes"], True),
     **dict.fromkeys(["nontarget", "non-target", "imp", "impostor", "0", "-1", "0.0", "-1.0", "false", "no"], False),
@@ -111,7 +112,8 @@ def read_labels(path: PathLike, block: Block, column: int) -> Bools:
     meaning = {text: LABELS.get(text.casefold()) for text in set(texts)}
     if None in meaning.values():
         row = next(row for row, text in enumerate(texts) if meaning[text] is None)
-        raise error_at(path, block.lines[row], f"{shown(texts[row])} is not a label: use target or nontarget, 1 or 0")
+        hint = HEADER_HINT if texts[row].casefold() in HEADINGS["label"] else "use target or nontarget, 1 or 0"
+        raise error_at(path, block.lines[row], f"{shown(texts[row])} is not a label: {hint}")
     return np.fromiter(map(meaning.__getitem__, texts), bool, len(texts))
 
 
