@@ -1,0 +1,1 @@
+"""Samples → filterbank frames → the frames that are speech → cepstra."""

@@ -1,0 +1,70 @@
+"""Speech → normalised cepstra and their derivatives."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voxtrace.arrays import Floats
+from voxtrace.features.frames import FILTERBANK, Frames
+from voxtrace.features.speech import Speech
+
+_ENERGY_RANGE = 16.0  # nats; without a floor, a gap of digital silence would swamp the energy's derivatives
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """Each frame holds the cepstra, then each order of derivative of the cepstra and of the log energy."""
+
+    cepstra: int = 20
+    derivatives: int = 1
+    energy: bool = False
+    """Whether the log energy itself, relative to its mean, comes first."""
+    low: float = 0.0
+    high: float = 8000.0
+    """Only the filterbank's bands with centres between these frequencies count."""
+    mean_share: float = 1.0
+    """How much of an utterance's mean is subtracted. It holds the microphone, but some of the voice too."""
+    normalise_variance: bool = True
+
+    @property
+    def dimensions(self) -> int:
+        return self.energy + self.cepstra + self.derivatives * (self.cepstra + 1)
+
+    @cached_property
+    def _cosines(self) -> Floats:
+        """(bands, 1 + cepstra): an orthonormal DCT over the bands in range."""
+        used = (FILTERBANK.centres > self.low) & (FILTERBANK.centres < self.high)
+        position = (np.cumsum(used) - 0.5) / used.sum()
+        cosines = np.cos(np.pi * np.outer(position, np.arange(1 + self.cepstra))) * np.sqrt(2 / used.sum())
+        return np.asarray(cosines * used[:, None], np.float32)
+
+    def static(self, frames: Frames) -> Floats:
+        """(frames, 1 + cepstra): the log energy and the cepstra of every frame, not normalised."""
+        static = frames.log_mel @ self._cosines
+        static[:, 0] = np.maximum(frames.log_energy, frames.log_energy.max() - _ENERGY_RANGE)
+        return static
+
+    def __call__(self, speech: Speech) -> Floats:
+        """(speech frames, dimensions), float32."""
+        orders = [self.static(speech.frames)]
+        for _ in range(self.derivatives):
+            orders.append(_slopes(orders[-1]))
+        features = np.concatenate(orders, axis=1)[speech.voiced]
+        mean = np.einsum("td->d", features) / len(features)
+        mean[1:] *= self.mean_share
+        features -= mean
+        if self.normalise_variance:
+            features /= np.sqrt(np.einsum("td,td->d", features, features) / len(features) + np.float32(1e-6))
+        return features if self.energy else features[:, 1:]
+
+
+def _slopes(values: Floats) -> Floats:
+    """Linear regression over five frames, with the ends repeated."""
+    padded = np.concatenate([values[:1], values[:1], values, values[-1:], values[-1:]])
+    slopes = padded[4:] - padded[:-4]
+    slopes += slopes
+    slopes += padded[3:-1]
+    slopes -= padded[1:-3]
+    slopes *= 0.1
+    return slopes

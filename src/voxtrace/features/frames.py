@@ -1,0 +1,51 @@
+"""A stretch of audio as frames: the one analysis that every later step shares."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxtrace.arrays import Floats
+from voxtrace.features.filterbank import FRAMES_PER_SECOND, HOP, RATE, WINDOW, Filterbank
+
+FILTERBANK = Filterbank(bands=40)
+_FLOOR = 1e-12  # far below the noise of 16-bit audio, so that a recording's level changes nothing
+SILENT = np.log(_FLOOR) + 6
+"""A log energy below this is digital silence."""
+
+
+def _loudness_weights() -> Floats:
+    """Undo the pre-emphasis, and keep to the band that even a telephone carries, away from hum and hiss."""
+    hertz = FILTERBANK.centres
+    emphasis = np.sin(np.pi * np.maximum(hertz, 500) / RATE) ** 2
+    return np.asarray(((hertz > 100) & (hertz < 3500)) * emphasis.min() / emphasis, np.float32)
+
+
+_LOUDNESS = _loudness_weights()
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    samples: Floats
+    """From the first frame's start to the last one's end, for networks, which have their own filterbanks."""
+    log_mel: Floats
+    """(frames, 40)"""
+    log_energy: Floats
+    """(frames,)"""
+
+    @classmethod
+    def of(cls, samples: Floats) -> "Frames":
+        power = FILTERBANK(samples)
+        power += _FLOOR
+        log_energy = np.log(power @ _LOUDNESS)
+        return cls(samples, np.log(power, out=power), log_energy)
+
+    def __len__(self) -> int:
+        return len(self.log_energy)
+
+    @property
+    def seconds(self) -> float:
+        return len(self) / FRAMES_PER_SECOND
+
+    def cut(self, start: int, stop: int) -> "Frames":
+        samples = self.samples[start * HOP : (stop - 1) * HOP + WINDOW]
+        return Frames(samples, self.log_mel[start:stop], self.log_energy[start:stop])

@@ -1,0 +1,1 @@
+"""Gaussian mixtures: likelihoods, statistics, EM and MAP. Arrays in, arrays out."""

@@ -1,0 +1,67 @@
+"""Spreading work over cores, and reporting how far it has come."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from voxtrace.errors import UsageError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Progress = Callable[[str, float, float | None], None]
+"""Called with a task's name, how much of it is done, and its total if that is known."""
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = None
+    """How many cores to use. By default, all that this process may."""
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError(f"--jobs must be at least 1, not {self.jobs}")
+
+    @property
+    def cores(self) -> int:
+        return self.jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
+
+    def report(self, task: str, done: float, total: float | None) -> None:
+        if self.progress and task:
+            self.progress(task, done, total)
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item], task: str = "") -> Iterator[Result]:
+        """Results in the order of the items. Only a few are ever in flight, so memory doesn't grow with their number."""
+        total = len(items) if isinstance(items, Sized) else None
+        self.report(task, 0, total)
+        results = map(work, items) if self.cores == 1 or total == 1 else self._spread(work, items)
+        for done, result in enumerate(results, 1):
+            self.report(task, done, total)
+            yield result
+
+    def _spread(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        with self._executor() as executor:
+            pending: deque[Future[Result]] = deque()
+            for item in items:
+                pending.append(executor.submit(work, item))
+                if len(pending) > 4 * self.cores:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+
+    @contextmanager
+    def _executor(self) -> Iterator[Executor]:
+        """Threads, since NumPy and the decoders release the interpreter's lock. BLAS must not add its own."""
+        from threadpoolctl import threadpool_limits
+
+        executor = ThreadPoolExecutor(self.cores)
+        try:
+            with threadpool_limits(1):
+                yield executor
+        finally:
+            executor.shutdown(wait=False, cancel_futures=True)
