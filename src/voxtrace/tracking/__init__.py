@@ -1,0 +1,1 @@
+"""Who speaks when: change detection, clustering and naming, fed block by block."""
