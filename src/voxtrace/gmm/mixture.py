@@ -50,7 +50,7 @@ class Mixture:
         shares = self.log_densities(powers)
         best = shares.max(0)
         shares -= best
-        np.exp(np.maximum(shares, _LOG_FLOOR, out=shares), out=shares)
+        np.exp(shares.clip(_LOG_FLOOR, 0, out=shares), out=shares)
         totals = shares.sum(0)
         return shares, totals, best + np.log(totals)
 

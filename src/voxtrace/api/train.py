@@ -1,0 +1,68 @@
+"""Fitting a model on a corpus."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from voxtrace.errors import StoreError, UsageError
+from voxtrace.files import PathLike
+from voxtrace.formats.corpus import Utterance, read_corpus
+from voxtrace.store.model import ModelFile, write_model
+from voxtrace.training.corpus import prepare
+from voxtrace.training.papers import train_papers
+from voxtrace.training.recipe import Recipe, read_recipe
+from voxtrace.training.workspace import workspace_beside
+from voxtrace.workers import Workers
+
+
+def train(
+    corpus: PathLike,
+    output: PathLike,
+    recipe: PathLike | Recipe = "default",
+    *,
+    seed: int = 0,
+    allow_pipes: bool = False,
+    workers: Workers = Workers(),  # noqa: B008 (frozen)
+) -> ModelFile:
+    """Fit a model and write it to `output`. After an interruption, the same call resumes.
+
+    `corpus` is a folder per speaker, a manifest or a Kaldi data folder; `recipe` is a shipped recipe's name or a file.
+    """
+    if seed < 0:
+        raise UsageError(f"the seed can't be negative: {seed}")
+    if os.path.isdir(output):  # noqa: PTH112 (never raises)
+        raise StoreError(f"{output}: can't write: it is a folder")
+    plan = recipe if isinstance(recipe, Recipe) else read_recipe(recipe)
+    utterances = read_corpus(corpus, allow_pipes)
+    if plan.papers:
+        plan.papers.check_speakers({utterance.speaker: utterance.sex for utterance in utterances})  # before decoding
+    with workspace_beside(output, _key(utterances, Path(output).resolve(), plan, seed)) as workspace:
+        excerpts = prepare(utterances, workspace, workers)
+        parts: dict[str, object] = {}
+        if plan.papers:
+            parts["papers"] = train_papers(excerpts, plan.papers, workspace, workers, seed)
+        provenance = {
+            "speakers": len({excerpt.speaker for excerpt in excerpts}),
+            "hours": round(sum(excerpt.seconds for excerpt in excerpts) / 3600, 3),
+            "recipe": plan,
+            "seed": seed,
+        }
+        write_model(output, parts, provenance)
+    return ModelFile(output)
+
+
+def _key(utterances: Sequence[Utterance], *settings: object) -> str:
+    """It changes with anything that would make earlier work wrong."""
+    key = hashlib.sha256(ascii(settings).encode())
+    for utterance in utterances:
+        key.update(ascii((utterance, _stamp(utterance.recording.name))).encode())
+    return key.hexdigest()[:16]
+
+
+def _stamp(name: str) -> tuple[int, int] | None:
+    try:
+        status = Path(name).stat()
+    except (OSError, ValueError):  # a command, or a file that decoding will report
+        return None
+    return status.st_size, status.st_mtime_ns

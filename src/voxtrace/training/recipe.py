@@ -1,0 +1,46 @@
+"""Recipes: small TOML files with a table for each part of the model."""
+
+import tomllib
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from voxtrace.errors import FormatError, no_such
+from voxtrace.files import PathLike
+from voxtrace.store.records import build
+from voxtrace.training.papers_recipe import PapersRecipe
+
+_SHIPPED = Path(__file__).parent.parent / "data" / "recipes"
+MAX_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Each field is a table of the file, and names a part of the model. A part without a table is not trained."""
+
+    papers: PapersRecipe | None = None
+
+    def __post_init__(self) -> None:
+        if not any(getattr(self, part.name) for part in fields(self)):
+            raise ValueError("a recipe needs a table: " + " or ".join(f"[{part.name}]" for part in fields(self)))
+
+
+def shipped_recipes() -> list[str]:
+    return sorted(file.stem for file in _SHIPPED.glob("*.toml"))
+
+
+def read_recipe(recipe: PathLike) -> Recipe:
+    """From the name of a shipped recipe, or from a file."""
+    path = _SHIPPED / f"{recipe}.toml" if recipe in shipped_recipes() else Path(recipe)
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"a recipe can't be larger than {MAX_BYTES >> 20} MiB")
+        read: Recipe = build(Recipe, tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        if str(recipe) == path.stem:
+            raise no_such("recipe", path.stem, shipped_recipes()) from error
+        raise FormatError(f"{recipe}: can't read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise FormatError(f"{recipe}: not UTF-8 text; save it as UTF-8") from error
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise FormatError(f"{recipe}: {error}") from error
+    return read
