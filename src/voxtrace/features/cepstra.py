@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
+from typing import Literal
 
 import numpy as np
 
-from voxtrace.arrays import Floats
-from voxtrace.features.frames import FILTERBANK, Frames
+from voxtrace.arrays import Bools, Floats
+from voxtrace.features.frames import FILTERBANK, MEL_FILTERBANK, Frames
 from voxtrace.features.speech import Speech
 
 _ENERGY_RANGE = 16.0  # nats; without a floor, a gap of digital silence would swamp the energy's derivatives
@@ -26,30 +28,45 @@ class FrontEnd:
     mean_share: float = 1.0
     """How much of an utterance's mean is subtracted. It holds the microphone, but some of the voice too."""
     normalise_variance: bool = True
+    scale: Literal["mel", "broad"] = "mel"
+    """The papers' mel scale, or the one of `FILTERBANK`."""
+    derived: tuple[int, ...] = ()
+    """How many of the cepstra each order of derivative covers. By default, all."""
+
+    @property
+    def bands(self) -> Bools:
+        """Which of the filterbank's bands count."""
+        centres = (MEL_FILTERBANK if self.scale == "mel" else FILTERBANK).centres
+        return (centres > self.low) & (centres < self.high)
+
+    @property
+    def _widths(self) -> list[int]:
+        counts = [*self.derived, *[self.cepstra] * self.derivatives][: self.derivatives]
+        return [1 + count for count in accumulate([self.cepstra, *counts], min)]
 
     @property
     def dimensions(self) -> int:
-        return self.energy + self.cepstra + self.derivatives * (self.cepstra + 1)
+        return sum(self._widths) - 1 + self.energy
 
     @cached_property
     def _cosines(self) -> Floats:
         """(bands, 1 + cepstra): an orthonormal DCT over the bands in range."""
-        used = (FILTERBANK.centres > self.low) & (FILTERBANK.centres < self.high)
+        used = self.bands
         position = (np.cumsum(used) - 0.5) / used.sum()
         cosines = np.cos(np.pi * np.outer(position, np.arange(1 + self.cepstra))) * np.sqrt(2 / used.sum())
         return np.asarray(cosines * used[:, None], np.float32)
 
     def static(self, frames: Frames) -> Floats:
         """(frames, 1 + cepstra): the log energy and the cepstra of every frame, not normalised."""
-        static = frames.log_mel @ self._cosines
+        static = (frames.log_mel if self.scale == "mel" else frames.log_bands) @ self._cosines
         static[:, 0] = np.maximum(frames.log_energy, frames.log_energy.max() - _ENERGY_RANGE)
         return static
 
     def __call__(self, speech: Speech) -> Floats:
         """(speech frames, dimensions), float32."""
         orders = [self.static(speech.frames)]
-        for _ in range(self.derivatives):
-            orders.append(_slopes(orders[-1]))
+        for width in self._widths[1:]:
+            orders.append(_slopes(orders[-1][:, :width]))
         features = np.concatenate(orders, axis=1)[speech.voiced]
         mean = np.einsum("td->d", features) / len(features)
         mean[1:] *= self.mean_share

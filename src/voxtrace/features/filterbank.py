@@ -22,29 +22,30 @@ def frame_count(samples: int) -> int:
     return max(0, (samples - WINDOW) // HOP + 1)
 
 
-def _mel(hertz: Floats) -> Floats:
-    return np.log1p(hertz / 700)
-
-
 @dataclass(frozen=True)
 class Filterbank:
     bands: int = 80
     window: Literal["povey", "hamming"] = "povey"
+    knee: float = 700.0
+    """Bands are evenly spaced below this frequency and logarithmically above it. 700 Hz gives the mel scale."""
+
+    def _warp(self, hertz: Floats) -> Floats:
+        return np.log1p(hertz / self.knee)
 
     @cached_property
     def _edges(self) -> Floats:
-        low, high = _mel(np.array([20, RATE / 2]))
+        low, high = self._warp(np.array([20, RATE / 2]))
         return np.linspace(low, high, self.bands + 2)
 
     @cached_property
     def centres(self) -> Floats:
         """Each band's centre in hertz."""
-        return 700 * np.expm1(self._edges[1:-1])
+        return self.knee * np.expm1(self._edges[1:-1])
 
     @cached_property
     def _triangles(self) -> Floats:
         """(FFT bins, bands), scaled to undo the orthonormal FFT."""
-        distance = _mel(np.fft.rfftfreq(_FFT, 1 / RATE))[:, None] - self._edges[1:-1]
+        distance = self._warp(np.fft.rfftfreq(_FFT, 1 / RATE))[:, None] - self._edges[1:-1]
         return (_FFT * np.maximum(0, 1 - abs(distance) / (self._edges[1] - self._edges[0]))).astype(np.float32)
 
     @cached_property

@@ -1,13 +1,17 @@
 """A stretch of audio as frames: the one analysis that every later step shares."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from voxtrace.arrays import Floats
 from voxtrace.features.filterbank import FRAMES_PER_SECOND, HOP, RATE, WINDOW, Filterbank
 
-FILTERBANK = Filterbank(bands=40)
+FILTERBANK = Filterbank(bands=40, knee=4000)
+"""The mel scale was made for telling words apart. Voices differ in the treble too, which this one resolves better."""
+MEL_FILTERBANK = Filterbank(bands=40)
 _FLOOR = 1e-12  # far below the noise of 16-bit audio, so that a recording's level changes nothing
 SILENT = np.log(_FLOOR) + 6
 """A log energy below this is digital silence."""
@@ -26,9 +30,9 @@ _LOUDNESS = _loudness_weights()
 @dataclass(frozen=True, eq=False)
 class Frames:
     samples: Floats
-    """From the first frame's start to the last one's end, for networks, which have their own filterbanks."""
-    log_mel: Floats
-    """(frames, 40)"""
+    """From the first frame's start to the last one's end, for whatever needs a filterbank of its own."""
+    log_bands: Floats
+    """(frames, 40), from `FILTERBANK`."""
     log_energy: Floats
     """(frames,)"""
 
@@ -39,6 +43,20 @@ class Frames:
         log_energy = np.log(power @ _LOUDNESS)
         return cls(samples, np.log(power, out=power), log_energy)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Frames"]) -> "Frames":
+        samples = [part.samples[: len(part) * HOP] for part in parts[:-1]]
+        return cls(
+            np.concatenate([*samples, parts[-1].samples]),
+            np.concatenate([part.log_bands for part in parts]),
+            np.concatenate([part.log_energy for part in parts]),
+        )
+
+    @cached_property
+    def log_mel(self) -> Floats:
+        """(frames, 40), from `MEL_FILTERBANK`."""
+        return np.log(MEL_FILTERBANK(self.samples) + _FLOOR)
+
     def __len__(self) -> int:
         return len(self.log_energy)
 
@@ -48,4 +66,4 @@ class Frames:
 
     def cut(self, start: int, stop: int) -> "Frames":
         samples = self.samples[start * HOP : (stop - 1) * HOP + WINDOW]
-        return Frames(samples, self.log_mel[start:stop], self.log_energy[start:stop])
+        return Frames(samples, self.log_bands[start:stop], self.log_energy[start:stop])

@@ -1,6 +1,6 @@
 """Frames with their speech marked: what every voiceprint is made from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,6 +31,10 @@ class Speech:
         frames = Frames.of(samples)
         return cls(frames, detect_speech(frames.log_energy))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Speech"]) -> "Speech":
+        return cls(Frames.joined([part.frames for part in parts]), np.concatenate([part.voiced for part in parts]))
+
     @cached_property
     def seconds(self) -> float:
         return int(self.voiced.sum()) / FRAMES_PER_SECOND
@@ -38,11 +42,11 @@ class Speech:
     @cached_property
     def narrow(self) -> bool:
         """Whether the treble holds no speech, whatever the file's rate: it is missing, or is only steady hiss."""
-        log_mel = self.frames.log_mel[self.voiced]
-        if not len(log_mel):
+        log_bands = self.frames.log_bands[self.voiced]
+        if not len(log_bands):
             return False
-        middle, treble = (np.sort(log_mel[:, bands].mean(1)) for bands in (_TELEPHONE, _TREBLE))
-        typical, peak = len(log_mel) // 4, int(0.98 * len(log_mel))
+        middle, treble = (np.sort(log_bands[:, bands].mean(1)) for bands in (_TELEPHONE, _TREBLE))
+        typical, peak = len(log_bands) // 4, int(0.98 * len(log_bands))
         return bool(middle[peak] - treble[peak] > _CLIFF or treble[peak] - treble[typical] < _LEAST_MOVEMENT)
 
     def cut(self, start: int, stop: int) -> "Speech":

@@ -1,6 +1,7 @@
 """The gallery file: each speaker's enrolment speech, and a cache of the voiceprints made from it."""
 
 import io
+import json
 import os
 import secrets
 import sqlite3
@@ -144,13 +145,18 @@ class GalleryFile:
         with self._database.writing() as db:
             return _insert(db, rows, model)
 
-    def voiceprints(self, key: str) -> dict[str, bytes | None]:
-        """Every speaker's cached voiceprint, in order of name. None where it has still to be made."""
+    def voiceprints(self, key: str, speakers: Iterable[str] | None = None) -> dict[str, bytes | None]:
+        """Some or all speakers' cached voiceprints, in order of name. None where one has still to be made."""
+        where, values = (
+            ("", ())
+            if speakers is None
+            else ("WHERE name IN (SELECT value FROM json_each(?))", (json.dumps(list(speakers)),))
+        )
         with self._database.reading() as db:
             rows = db.execute(
                 "SELECT name, checksum, CAST(voiceprint AS BLOB) FROM speakers "
-                "LEFT JOIN voiceprints ON speaker = id AND key = ? ORDER BY name",
-                (key,),
+                f"LEFT JOIN voiceprints ON speaker = id AND key = ? {where} ORDER BY name",
+                (key, *values),
             )
             return {name: blob if blob and zlib.crc32(blob) == checksum else None for name, checksum, blob in rows}
 

@@ -8,7 +8,7 @@ from voxtrace.arrays import Bools, Floats, Ints
 from voxtrace.features.cepstra import FrontEnd
 from voxtrace.features.speech import Speech
 
-_FRONT_END = FrontEnd(cepstra=12)
+_FRONT_END = FrontEnd(cepstra=12, scale="broad")
 _STEP = 10  # frames between candidate changes
 _REACH = 12  # steps compared on each side of a candidate
 _SHORTEST = 6  # steps between changes

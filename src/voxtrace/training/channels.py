@@ -26,25 +26,28 @@ class Channel:
     signal_to_noise: float
 
     @classmethod
-    def random(cls, rng: np.random.Generator, telephone: bool = False) -> "Channel":
+    def random(cls, rng: np.random.Generator) -> "Channel":
         from scipy.signal import fftconvolve
 
-        low, high = (rng.uniform(100, 350), rng.uniform(3300, 3900)) if telephone else _microphone_band(rng)
+        low, high = 20 * 10 ** rng.uniform(0, 1), rng.uniform(6800, 11000)
         microphone = _random_curve(rng, rng.uniform(1, 5)) * _band_pass(low, high)
         colour = _random_curve(rng, 5) * (_HERTZ + 100) ** -rng.uniform(0, 1.2) * _band_pass(low, high)
         noise = fftconvolve(rng.standard_normal(4 * RATE), _filter(colour), "valid")
         response = fftconvolve(_room(rng), _filter(microphone))
         return cls(response.astype(np.float32), (noise / noise.std()).astype(np.float32), rng.uniform(12, 45))
 
+    @classmethod
+    def telephone_line(cls, rng: np.random.Generator) -> "Channel":
+        """A band and a little hiss, with no room of its own."""
+        band = _band_pass(rng.uniform(150, 350), rng.uniform(3300, 3800)) * _random_curve(rng, 1.5)
+        hiss = np.convolve(rng.standard_normal(RATE), _filter(_band_pass(20, 3800)), "valid")
+        return cls(_filter(band).astype(np.float32), (hiss / hiss.std()).astype(np.float32), rng.uniform(30, 50))
+
     def __call__(self, samples: Floats) -> Floats:
         from scipy.signal import oaconvolve
 
         heard: Floats = oaconvolve(samples, self.response)[_TAPS // 2 :][: len(samples)]
         return heard + np.resize(self.noise, len(heard)) * np.float32(heard.std() * 10 ** (-self.signal_to_noise / 20))
-
-
-def _microphone_band(rng: np.random.Generator) -> tuple[float, float]:
-    return 20 * 10 ** rng.uniform(0, 1), rng.uniform(6500, 11000)
 
 
 def _band_pass(low: float, high: float) -> Floats:

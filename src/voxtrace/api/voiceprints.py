@@ -1,0 +1,73 @@
+"""A gallery's voiceprints for one method: read from its cache, or made from its speech and cached."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from voxtrace.arrays import Floats, Ints
+from voxtrace.errors import StoreError
+from voxtrace.features.speech import speech_pieces
+from voxtrace.scoring.roster import LARGE, Roster
+from voxtrace.scoring.system import System
+from voxtrace.spaces.base import Space
+from voxtrace.store.gallery import GalleryFile
+from voxtrace.workers import Workers
+
+_AT_ONCE = 200  # speakers to a transaction, so that an interruption loses little
+
+
+@dataclass(frozen=True, eq=False)
+class Voiceprints:
+    gallery: GalleryFile
+    space: Space[Any]
+    key: str
+    workers: Workers
+
+    def roster(self) -> Roster:
+        names = self.gallery.names()
+        if len(names) <= LARGE or not isinstance(self.space, System):
+            return Roster.of(names, self.load(names) if names else np.zeros((0, 0)))
+        compact = self._rows(self._compact_key, names, everyone=True).astype(np.float32)
+        return Roster(names, lambda rows: self.load([names[row] for row in rows]), compact)
+
+    def load(self, names: Sequence[str]) -> Floats:
+        """(names, size)"""
+        return self._rows(self.key, names)
+
+    @property
+    def _compact_key(self) -> str:
+        return f"{self.key} compact"
+
+    def _rows(self, key: str, names: Sequence[str], everyone: bool = False) -> Floats:
+        blobs = self.gallery.voiceprints(key, None if everyone else names)
+        made = self.workers.map(self._made, [name for name in names if not blobs.get(name)], "Making voiceprints")
+        while batch := list(islice(made, _AT_ONCE)):
+            for kind in batch[0][2]:
+                self.gallery.cache_voiceprints(kind, {revision: by_key[kind] for _, revision, by_key in batch})
+            blobs.update((name, by_key[key]) for name, _, by_key in batch)
+        return _unpacked(blobs[name] or b"" for name in names).reshape(len(names), -1)
+
+    def _made(self, name: str) -> tuple[str, int, dict[str, bytes]]:
+        speech = self.gallery.speech(name)
+        pieces = [piece for clip in speech.samples for piece in speech_pieces([clip / np.float32(32768)])]
+        if not pieces:
+            raise StoreError(f"{self.gallery.name}: no speech is found in the clips of {name!r}; enrol them again")
+        voiceprint = self.space.voiceprint(pieces)
+        by_key = {self.key: _packed(voiceprint)}
+        if isinstance(self.space, System):
+            by_key[self._compact_key] = _packed(self.space.as_prints(voiceprint)["compact"])
+        return name, speech.revision, by_key
+
+
+def _packed(voiceprint: Floats | Ints) -> bytes:
+    """A letter for the type, and then the values."""
+    return voiceprint.dtype.char.encode() + voiceprint.tobytes()
+
+
+def _unpacked(blobs: Iterable[bytes]) -> Floats:
+    blobs = iter(blobs)
+    first = next(blobs)
+    return np.frombuffer(b"".join(blob[1:] for blob in chain([first], blobs)), chr(first[0]))

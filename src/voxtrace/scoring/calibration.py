@@ -1,0 +1,86 @@
+"""Normalised scores → log-likelihood ratios that don't take shared acoustics for a shared voice.
+
+Two recordings are of one speaker or of two, and were made apart or in shared conditions. One softmax regression tells
+the four cases apart, and the ratio sums over the conditions:
+
+    LR = (p(x | same, apart) (1 − a) + p(x | same, shared) a) / (p(x | other, apart) (1 − b) + p(x | other, shared) b)
+
+With nothing else to go on, a score that strangers in one room often reach can't earn a high ratio. Other voices settle
+it: if they too resemble both recordings, the conditions are shared, and if they don't, the doubt lifts.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxtrace.arrays import Floats, Ints
+
+SAME_APART, SAME_SHARED, OTHER_APART, OTHER_SHARED = CASES = range(4)
+_SHARED_IF_SAME, _SHARED_IF_OTHER = 0.4, 0.1  # a and b
+_SHORTEST, _LONGEST = 0.5, 60.0  # seconds; the fit has seen nothing beyond them
+_MOST_ALIKE = 9.0  # a room hardly does more; it is one person under two names
+_HALF_WEIGHT = 2  # this many other voices count half as much as very many
+
+
+@dataclass(frozen=True, eq=False)
+class Company:
+    """How much the two sides of each trial resemble some other voices. The arrays broadcast against the scores."""
+
+    voices: Floats | int = 0
+    enrolled: Floats | float = 0.0
+    """The median score of the enrolled side against the others."""
+    test: Floats | float = 0.0
+
+
+ALONE = Company()
+
+
+def terms(scores: Floats, enrolled_seconds: Floats, test_seconds: Floats, company: Company) -> list[Floats]:
+    """What the log-likelihood of each case is linear in."""
+    first, second = (np.clip(seconds, _SHORTEST, _LONGEST) ** -0.5 for seconds in (enrolled_seconds, test_seconds))
+    shorter, longer = np.maximum(first, second), np.minimum(first, second)
+    alone = [np.ones(1, np.float32), shorter, longer, scores, scores * shorter, scores * longer]
+    if company is ALONE:
+        return alone
+    weight = np.asarray(company.voices / (company.voices + _HALF_WEIGHT))
+    sides = np.minimum(company.enrolled, _MOST_ALIKE), np.minimum(company.test, _MOST_ALIKE)
+    less, more = np.minimum(*sides), np.maximum(*sides)
+    return [*alone, weight, weight * shorter, weight * less, weight * less * shorter, weight * more]
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    weights: Floats
+    """(cases, terms)"""
+
+    def llrs(self, trial_terms: list[Floats], shared: bool = False) -> Floats:
+        """With `shared`, for sides that are known to share their conditions, as in one recording."""
+        priors = np.log([1 - _SHARED_IF_SAME, _SHARED_IF_SAME, 1 - _SHARED_IF_OTHER, _SHARED_IF_OTHER]).tolist()
+        logs = [
+            sum(weight * term for weight, term in zip(row, trial_terms, strict=False)) + prior
+            for row, prior in zip(self.weights.tolist(), priors, strict=True)
+        ]
+        if shared:
+            return np.asarray(logs[SAME_SHARED] - logs[OTHER_SHARED] - (priors[SAME_SHARED] - priors[OTHER_SHARED]))
+        same, other = np.logaddexp(logs[SAME_APART], logs[SAME_SHARED]), np.logaddexp(*logs[OTHER_APART:])
+        return np.asarray(same - other)
+
+    @classmethod
+    def fit(cls, trial_terms: Floats, cases: Ints, importance: Floats) -> "Calibration":
+        """From (trials, terms). Every case counts equally, so that the outputs are likelihoods and hold no prior."""
+        from scipy.optimize import minimize
+        from scipy.special import log_softmax
+
+        share = importance / np.bincount(cases, importance)[cases] / len(CASES)
+        variances, axes = np.linalg.eigh((trial_terms.T * share) @ trial_terms)
+        whiten = axes / np.sqrt(variances + 1e-6)  # the terms are so alike that the search would crawl without it
+        inputs, wanted = trial_terms @ whiten, np.eye(len(CASES))[cases]
+        penalty = 0.2 / np.bincount(cases).min()  # few trials that happen to separate must not promise certainty
+
+        def loss(flat: Floats) -> tuple[float, Floats]:
+            logs = log_softmax(inputs @ flat.reshape(len(CASES), -1).T, axis=1)
+            gradient = ((np.exp(logs) - wanted).T * share) @ inputs
+            return penalty * flat @ flat / 2 - share @ (logs * wanted).sum(1), gradient.ravel() + penalty * flat
+
+        found = minimize(loss, np.zeros(len(CASES) * len(whiten)), jac=True, method="L-BFGS-B")
+        return cls(found.x.reshape(len(CASES), -1) @ whiten.T)

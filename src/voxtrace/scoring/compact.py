@@ -1,0 +1,28 @@
+"""Compact voiceprints: 512 signed bytes, compared by their dot product."""
+
+import numpy as np
+
+from voxtrace.arrays import Floats, Ints
+from voxtrace.spaces.quantised import unit
+
+SIZES = (336, 176)
+"""The bytes for the full band, which are zero for telephone speech, and those for the telephone band."""
+SIZE = sum(SIZES)
+LENGTH = 400
+"""Every compact voiceprint is about this long, so that the dot product ranks as the cosine does."""
+
+
+def compact(wide: Floats, narrow: Floats) -> Ints:
+    """From each voice's place along the cohort's principal axes in the two bands."""
+    parts = [
+        np.pad(unit(places[:, :size]) * size**0.5, [(0, 0), (0, max(0, size - places.shape[1]))])
+        for places, size in zip((wide, narrow), SIZES, strict=True)
+    ]
+    return np.asarray(np.clip(np.rint(unit(np.hstack(parts)) * LENGTH), -127, 127).astype(np.int8))
+
+
+def queries(voiceprints: Ints) -> Ints:
+    """(n, 512) → (n, 2, 512): as they are, and in the telephone band alone, where narrow-band voices can compete."""
+    narrow = voiceprints.copy()
+    narrow[:, : SIZES[0]] = 0
+    return np.stack([voiceprints, narrow], axis=1)

@@ -1,0 +1,38 @@
+"""What the calibrated system asks of a model: a unit vector for a voice, in each of two bandwidths."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from voxtrace.arrays import Floats
+from voxtrace.features.speech import Speech
+
+WIDE, NARROW = BANDS = 0, 1
+"""All speech is heard in the telephone band, and speech that has treble in the full band too."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What has been heard of one voice. It adds, and its size doesn't grow."""
+
+    sums: tuple[Floats, Floats]
+    """For each band, in the encoder's own terms."""
+    seconds: tuple[float, float]
+    """Of speech, in each band."""
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        return Evidence(
+            (self.sums[WIDE] + other.sums[WIDE], self.sums[NARROW] + other.sums[NARROW]),
+            (self.seconds[WIDE] + other.seconds[WIDE], self.seconds[NARROW] + other.seconds[NARROW]),
+        )
+
+
+class Encoder(Protocol):
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """The length of a vector in each band."""
+
+    def listen(self, speech: Speech) -> Evidence: ...
+
+    def vectors(self, evidence: Sequence[Evidence], band: int) -> Floats:
+        """(voices, size) of unit vectors, whose dot product is high for the same speaker."""

@@ -1,0 +1,93 @@
+"""Each speaker's features, at several speeds and through several channels, cached on disk."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from voxtrace.arrays import Floats, Ints
+from voxtrace.features.filterbank import RATE
+from voxtrace.features.speech import Speech
+from voxtrace.spaces.encoder import BANDS, NARROW, WIDE
+from voxtrace.training.channels import Channel, at_speed
+from voxtrace.training.corpus import Excerpt
+from voxtrace.training.standard.recipe import StandardRecipe
+from voxtrace.training.workspace import Workspace
+from voxtrace.workers import Workers
+
+STRIDE = 2
+"""Only every second frame is kept."""
+_MOST_EXCERPTS = 6  # more of one speaker would teach little
+_SAMPLE = 12  # the background model is fitted on one in this many of the kept frames
+
+
+@dataclass(frozen=True, eq=False)
+class Takes:
+    """One speaker's features in one band. A take is a few seconds through one channel."""
+
+    frames: Path
+    sample: Path
+    ends: Ints
+    """Where each take ends in `frames`."""
+    speeds: Ints
+    """Which speed each take has."""
+
+    def read(self) -> list[Floats]:
+        return np.split(np.load(self.frames).astype(np.float32), self.ends[:-1])
+
+
+def augment(
+    speakers: Sequence[Sequence[Excerpt]], recipe: StandardRecipe, workspace: Workspace, workers: Workers, seed: int
+) -> list[tuple[Takes, ...]]:
+    """For each speaker, their takes in each band."""
+    work = partial(_augmented, recipe, workspace, seed)
+    return list(workers.map(work, list(enumerate(speakers)), "Simulating rooms and lines"))
+
+
+def varied(excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:
+    """One excerpt from each session before a second from any."""
+    sessions = [excerpt.session for excerpt in excerpts]
+    return [
+        excerpts[at] for at in sorted(range(len(excerpts)), key=lambda at: at - sessions.index(sessions[at]))[:most]
+    ]
+
+
+def _augmented(
+    recipe: StandardRecipe, workspace: Workspace, seed: int, numbered: tuple[int, Sequence[Excerpt]]
+) -> tuple[Takes, ...]:
+    number, excerpts = numbered
+
+    def compute() -> tuple[Takes, ...]:
+        rng = np.random.default_rng([seed, number])
+        takes: list[list[tuple[int, Floats]]] = [[] for _ in BANDS]
+        for samples in map(Excerpt.samples, varied(excerpts, _MOST_EXCERPTS)):
+            for index, speed in enumerate(recipe.speeds):
+                for bands, speech in _versions(at_speed(samples, speed), rng):
+                    for band in bands:
+                        features = (recipe.wide, recipe.narrow)[band].front_end(speech)
+                        takes[band].append((index, features[::STRIDE].astype(np.float16)))
+        return tuple(_saved(workspace, f"takes/{number}-{band}", takes[band]) for band in BANDS)
+
+    return workspace.checkpoint(f"takes/{number}", tuple[Takes, ...], compute)
+
+
+def _versions(samples: Floats, rng: np.random.Generator) -> Iterator[tuple[tuple[int, ...], Speech]]:
+    """Takes of the speech as it is, in two rooms and on a telephone, each with the bands that it serves."""
+    for bands, channel in (
+        (BANDS, None),
+        (BANDS, Channel.random),
+        ((WIDE,), Channel.random),
+        ((NARROW,), Channel.telephone_line),
+    ):
+        for part in np.array_split(samples, max(1, round(len(samples) / RATE / rng.uniform(7, 14)))):
+            speech = Speech.of(channel(rng)(part) if channel else part)
+            # Whatever was once speech must still count, so that every speaker has takes.
+            yield bands, speech if speech.seconds else Speech(speech.frames, ~speech.voiced)
+
+
+def _saved(workspace: Workspace, name: str, takes: list[tuple[int, Floats]]) -> Takes:
+    frames = np.concatenate([features for _, features in takes])
+    paths = workspace.save(name, frames), workspace.save(f"{name}-sample", frames[::_SAMPLE])
+    return Takes(*paths, np.cumsum([len(features) for _, features in takes]), np.array([speed for speed, _ in takes]))

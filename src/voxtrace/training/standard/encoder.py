@@ -1,0 +1,86 @@
+"""Fitting one band's background model and channel directions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+from pathlib import Path
+
+import numpy as np
+
+from voxtrace.arrays import Floats
+from voxtrace.gmm.mixture import Mixture
+from voxtrace.scoring.system import Cohort
+from voxtrace.spaces.quantised import Quantised
+from voxtrace.spaces.supervector import CompensatedSpace, supervectors
+from voxtrace.training.background import fit_background
+from voxtrace.training.standard.augmented import STRIDE, Takes
+from voxtrace.training.standard.cohort import MOST_MEMBERS, fit_cohort
+from voxtrace.training.standard.recipe import BandRecipe
+from voxtrace.training.workspace import Workspace
+from voxtrace.workers import Workers
+
+_SPEAKERS_PER_TASK = 24
+_POWER_STEPS = 3
+_SPARE_DIRECTIONS = 40  # the last directions of a randomised search are its least exact
+
+
+@dataclass(frozen=True, eq=False)
+class FittedBand:
+    space: CompensatedSpace
+    cohort: Cohort
+
+
+def fit_band(
+    speakers: Sequence[Takes],
+    recipe: BandRecipe,
+    band: int,
+    iterations: int,
+    workspace: Workspace,
+    workers: Workers,
+    seed: int,
+    name: str,
+) -> FittedBand:
+    samples = [takes.sample for takes in speakers]
+    background = fit_background(samples, recipe.components, iterations, seed, workspace, workers, name)
+    tasks = [
+        (f"{name}/{at}", speakers[at : at + _SPEAKERS_PER_TASK]) for at in range(0, len(speakers), _SPEAKERS_PER_TASK)
+    ]
+    files = list(workers.map(partial(_points, background, workspace), tasks, "Placing takes in model space"))
+    count = min(recipe.channels, sum(len(takes.ends) for takes in speakers) // 20, background.means.size // 4)
+    channels = _channel_directions([residuals for _, residuals in files], count, background.means.size, workers, seed)
+    space = CompensatedSpace(recipe.front_end, background, channels)
+    share = -(-sum(len(set(takes.speeds)) for takes in speakers) // MOST_MEMBERS)
+    centres = np.concatenate([np.load(centres)[::share] for centres, _ in files])
+    return FittedBand(space, fit_cohort(space.compensated(centres), band))
+
+
+def _points(background: Mixture, workspace: Workspace, task: tuple[str, Sequence[Takes]]) -> tuple[Path, Path]:
+    """Save the centre of each speaker at each speed, and how each take strays from its centre."""
+    name, speakers = task
+    centres, residuals = [], []
+    for takes in speakers:
+        sums = np.array([background.weighted_sums(frames, order=1)[0] * STRIDE for frames in takes.read()], np.float32)
+        points = supervectors(sums, background)
+        for speed in np.unique(takes.speeds):
+            own = points[takes.speeds == speed]
+            centres.append(own.mean(0))
+            residuals.append(own - centres[-1])
+    strays = np.concatenate(residuals, dtype=np.float16)
+    return workspace.save(f"{name}-centres", np.array(centres)), workspace.save(f"{name}-residuals", strays)
+
+
+def _channel_directions(residuals: Sequence[Path], count: int, size: int, workers: Workers, seed: int) -> Quantised:
+    """The leading eigenvectors of the within-speaker scatter, by power steps that stream the files."""
+    product = np.random.default_rng(seed).standard_normal((size, min(size, count + _SPARE_DIRECTIONS)), np.float32)
+    for _ in range(_POWER_STEPS):
+        basis = np.linalg.qr(product)[0]
+        product = reduce(add, workers.map(partial(_scatter_times, basis), residuals, "Finding channel directions"))
+    directions, variances, _ = np.linalg.svd(product, full_matrices=False)
+    # Each is damped by its excess over the first one that is left alone, so that the count matters little.
+    return Quantised.of((directions[:, :count] * np.sqrt(1 - variances[count] / variances[:count])).T)
+
+
+def _scatter_times(basis: Floats, file: Path) -> Floats:
+    residuals = np.load(file).astype(np.float32)
+    return np.asarray(residuals.T @ (residuals @ basis))

@@ -1,0 +1,95 @@
+"""The whole default system from a corpus, and the backend alone from a user's own."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from voxtrace.errors import UsageError
+from voxtrace.scoring.calibration import CASES, Calibration
+from voxtrace.scoring.system import Backend, System
+from voxtrace.spaces.encoder import BANDS
+from voxtrace.spaces.sketch import Sketcher
+from voxtrace.spaces.supervector import SupervectorEncoder
+from voxtrace.training.corpus import Excerpt, by_speaker
+from voxtrace.training.standard.augmented import Takes, augment
+from voxtrace.training.standard.encoder import FittedBand, fit_band
+from voxtrace.training.standard.recipe import StandardRecipe
+from voxtrace.training.standard.sketcher import fit_sketcher
+from voxtrace.training.standard.trials import Trials, stage_trials
+from voxtrace.training.workspace import Workspace
+from voxtrace.workers import Workers
+
+FEWEST_SPEAKERS = 15
+_LEAST_SECONDS = 4
+
+
+def train_standard(
+    excerpts: Sequence[Excerpt], recipe: StandardRecipe, workspace: Workspace, workers: Workers, seed: int
+) -> dict[str, object]:
+    """The model's parts, by name."""
+    speakers = usable_speakers(excerpts)
+    takes = augment(speakers, recipe, workspace, workers, seed)
+
+    def fit(name: str, chosen: Sequence[tuple[Takes, ...]]) -> System:
+        wide, narrow = (
+            workspace.checkpoint(
+                f"{name}/band-{band}",
+                FittedBand,
+                partial(
+                    fit_band,
+                    [each[band] for each in chosen],
+                    plan,
+                    band,
+                    recipe.iterations,
+                    workspace,
+                    workers,
+                    seed,
+                    f"{name}/{band}",
+                ),
+            )
+            for band, plan in zip(BANDS, (recipe.wide, recipe.narrow), strict=True)
+        )
+        return System(SupervectorEncoder(wide.space, narrow.space), Backend((wide.cohort, narrow.cohort)))
+
+    def held_out_trials(fold: int) -> tuple[Trials, ...]:
+        system = fit(f"fold-{fold}", [each for at, each in enumerate(takes) if at % recipe.folds != fold])
+        return stage_trials(system, speakers[fold :: recipe.folds], workers, seed + fold)
+
+    whole = fit("whole", takes)
+    sketcher = workspace.checkpoint(
+        "sketcher", Sketcher, partial(fit_sketcher, speakers, recipe.speeds, workspace, workers, seed)
+    )
+    folds = [
+        workspace.checkpoint(f"fold-{fold}/trials", tuple[Trials, ...], partial(held_out_trials, fold))
+        for fold in range(recipe.folds)
+    ]
+    assert whole.backend
+    return {
+        "encoder": whole.encoder,
+        "backend": Backend(whole.backend.cohorts, calibrations(folds)),
+        "sketcher": sketcher,
+    }
+
+
+def usable_speakers(excerpts: Sequence[Excerpt]) -> list[list[Excerpt]]:
+    """In an order that deals each fold its share of each sex, and of the speakers with several sessions."""
+    speakers = by_speaker(excerpt for excerpt in excerpts if excerpt.seconds >= _LEAST_SECONDS).values()
+    if len(speakers) < FEWEST_SPEAKERS:
+        raise UsageError(
+            f"calibration needs {FEWEST_SPEAKERS} speakers with at least {_LEAST_SECONDS} s in one session, "
+            f"and the corpus has {len(speakers)}"
+        )
+    return sorted(speakers, key=lambda own: (len({excerpt.session for excerpt in own}) > 1, own[0].sex or ""))
+
+
+def calibrations(folds: Sequence[tuple[Trials, ...]]) -> tuple[Calibration, ...]:
+    fitted = []
+    for trials in zip(*folds, strict=True):
+        terms, cases, importance = map(
+            np.concatenate, zip(*((t.terms, t.cases, t.importance) for t in trials), strict=True)
+        )
+        if len(np.unique(cases)) < len(CASES):
+            raise UsageError("the corpus gives too few trials to calibrate: it needs more speakers of each sex")
+        fitted.append(Calibration.fit(terms, cases, importance))
+    return tuple(fitted)

@@ -1,0 +1,154 @@
+"""Trials for calibration, staged from speakers whom the system hasn't heard: apart, and in shared rooms."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from voxtrace.arrays import Bools, Floats, Ints
+from voxtrace.features.filterbank import RATE
+from voxtrace.features.speech import Speech
+from voxtrace.scoring.calibration import OTHER_APART, OTHER_SHARED, SAME_APART, SAME_SHARED, Company, terms
+from voxtrace.scoring.system import Prints, System
+from voxtrace.spaces.encoder import NARROW, Evidence
+from voxtrace.training.channels import Channel
+from voxtrace.training.corpus import Excerpt
+from voxtrace.training.standard.augmented import varied
+from voxtrace.workers import Workers
+
+AS_RECORDED = -1
+_SPEAKERS_PER_ROOM = 12
+_MOST_SPEAKERS = 250
+_MOST_SESSIONS = 3
+_TRIALS_PER_CASE = 12_000
+_COMPANY_SIZES = (0, 0, 0, 1, 2, 3, 4, 6, 10)
+_MISLEADING_COMPANY = 0.05  # how often two recordings share a room that the other voices were never in
+_ENOUGH_RETURNING = 4  # speakers with several sessions, for real sessions to stand for "apart"
+_LABEL = np.dtype([(field, int) for field in ("speaker", "sex", "session", "room", "enrolment")])
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    terms: Floats
+    cases: Ints
+    importance: Floats
+
+
+def stage_trials(
+    system: System, speakers: Sequence[Sequence[Excerpt]], workers: Workers, seed: int
+) -> tuple[Trials, ...]:
+    """Trials in which none, one and both of the sides came by telephone."""
+    rng = np.random.default_rng(seed)
+    speakers = sorted(speakers, key=lambda excerpts: -len({each.session for each in excerpts}))[:_MOST_SPEAKERS]
+    rooms = max(2, len(speakers) // _SPEAKERS_PER_ROOM)
+    seats = rng.permutation(len(speakers)) % rooms
+    tasks = [(number, excerpts, int(seats[number]), rooms) for number, excerpts in enumerate(speakers)]
+    heard = list(workers.map(partial(_recorded, system, seed), tasks, "Staging trials"))
+    labels, direct, by_telephone = (np.concatenate(column) for column in zip(*heard, strict=True))
+    enrolment = labels["enrolment"] == 1
+    sides = [(direct, direct), (direct, by_telephone), (by_telephone, by_telephone)]
+    return tuple(
+        _trials(system, labels[enrolment], first[enrolment], labels[~enrolment], second[~enrolment], rng)
+        for first, second in sides
+    )
+
+
+def _recorded(
+    system: System, seed: int, task: tuple[int, Sequence[Excerpt], int, int]
+) -> tuple[np.ndarray, Prints, Prints]:
+    """One speaker's labelled takes, heard directly and by telephone."""
+    speaker, excerpts, seat, rooms = task
+    rng = np.random.default_rng([seed, speaker])
+    sessions = sorted({excerpt.session for excerpt in excerpts})
+    labels, heard = [], list[Evidence]()
+    for excerpt in varied(excerpts, min(len(sessions), _MOST_SESSIONS)):
+        samples, session = excerpt.samples(), sessions.index(excerpt.session)
+        for room in (AS_RECORDED, seat, (seat + 1) % rooms):
+            place = np.random.default_rng([seed, rooms, room + 1 if room >= 0 else rooms + 1 + speaker * 9 + session])
+            there = samples if room == AS_RECORDED else Channel.random(place)(samples)
+            versions = there, Channel.telephone_line(place)(there)
+            for number, cut in enumerate(_cuts(len(samples), rng)):
+                direct, by_telephone = (Speech.of(version[cut]) for version in versions)
+                if direct.seconds and by_telephone.seconds:
+                    labels.append((speaker, "FM".find(excerpt.sex or "?"), session, room, number == 0))
+                    heard += map(system.encoder.listen, (direct, by_telephone))
+    prints = system.prints(heard)
+    return np.array(labels, _LABEL), prints[0::2], prints[1::2]
+
+
+def _cuts(length: int, rng: np.random.Generator) -> Iterator[slice]:
+    """An enrolment, and two tests from the rest. Their lengths spread evenly on a log scale."""
+    enrolment = min(int(RATE * 5 * 9 ** rng.random()), int(0.65 * length))
+    yield slice(enrolment)
+    for _ in range(2):
+        test = min(int(RATE * 30 ** rng.random()), length - enrolment)
+        start = rng.integers(enrolment, length - test + 1)
+        yield slice(start, start + test)
+
+
+def _trials(
+    system: System,
+    enrolled: np.ndarray,
+    enrolled_prints: Prints,
+    tests: np.ndarray,
+    test_prints: Prints,
+    rng: np.random.Generator,
+) -> Trials:
+    scores = system.similarities(enrolled_prints, test_prints)
+    among_enrolled = system.similarities(enrolled_prints, enrolled_prints)
+    chosen = [rng.permutation(np.argwhere(fits))[:_TRIALS_PER_CASE] for fits in _cases(enrolled[:, None], tests)]
+    cases = np.repeat(np.arange(len(chosen)), [len(pairs) for pairs in chosen])
+    first, second = np.concatenate(chosen).T
+
+    others = _others(enrolled, enrolled[first], tests[second], np.isin(cases, (SAME_SHARED, OTHER_SHARED)), rng)
+    company = Company(
+        (others >= 0).sum(1),
+        _median(among_enrolled[others, first[:, None]], others),
+        _median(scores[others, second[:, None]], others),
+    )
+    seconds = (prints["seconds"][:, NARROW] for prints in (enrolled_prints[first], test_prints[second]))
+    trial_terms = np.column_stack(np.broadcast_arrays(*terms(scores[first, second], *seconds, company=company)))
+    # Real pairs of sessions are few beside the simulated ones, and are the better guide.
+    real = (enrolled["room"][first] == AS_RECORDED) & (tests["room"][second] == AS_RECORDED)
+    return Trials(trial_terms, cases, np.where(real & np.isin(cases, (SAME_APART, OTHER_APART)), 12.0, 1.0))
+
+
+def _cases(first: np.ndarray, second: np.ndarray) -> list[Bools]:
+    """Which (first, second) pairs are examples of each case. Impostors are of the same sex, the harder case."""
+    speaker, session, room, sex = (first[key] == second[key] for key in ("speaker", "session", "room", "sex"))
+    simulated = room & (first["room"] != AS_RECORDED)
+    returning = np.unique(second["speaker"][second["session"] > 0])
+    if len(returning) >= _ENOUGH_RETURNING:
+        both_return = np.isin(first["speaker"], returning) & np.isin(second["speaker"], returning)
+        same_apart, other_apart = ~session & ~simulated, both_return & ~simulated
+    else:
+        same_apart, other_apart = ~room, ~simulated
+    fits = {
+        SAME_APART: speaker & same_apart,
+        SAME_SHARED: speaker & (simulated | room & session),
+        OTHER_APART: ~speaker & sex & other_apart,
+        OTHER_SHARED: ~speaker & sex & simulated,
+    }
+    return [fits[case] for case in sorted(fits)]
+
+
+def _others(pool: np.ndarray, first: np.ndarray, second: np.ndarray, shared: Bools, rng: np.random.Generator) -> Ints:
+    """(trials, most): the other voices at hand in each trial, as indices into `pool`, padded with −1."""
+    count = len(first)
+    side = np.where(rng.random(count) < 0.5, first["room"], second["room"])
+    room = np.where(rng.random(count) < np.where(shared, _MISLEADING_COMPANY, 0.5), AS_RECORDED, side)
+    others = np.full((count, max(_COMPANY_SIZES)), -1)
+    for value in np.unique(room):
+        present = pool["room"] == value
+        if value == AS_RECORDED:  # of the kind that the trials apart are drawn from
+            present &= np.isin(pool["speaker"], first["speaker"][~shared])
+        if present.any():
+            others[room == value] = rng.choice(np.flatnonzero(present), ((room == value).sum(), others.shape[1]))
+    speakers = pool["speaker"][others]
+    usable = (others >= 0) & (speakers != first["speaker"][:, None]) & (speakers != second["speaker"][:, None])
+    return np.where(usable & (usable.cumsum(1) <= rng.choice(_COMPANY_SIZES, (count, 1))), others, -1)
+
+
+def _median(scores: Floats, others: Ints) -> Floats:
+    return np.asarray(np.ma.median(np.ma.masked_array(scores, others < 0), axis=1).filled(0))
