@@ -127,3 +127,16 @@ def test_being_killed_again_and_again_changes_nothing(corpus, recipe, expected, 
         assert output.read_bytes() == b"the old model"
     assert train(corpus, output, recipe).path.read_bytes() == expected
     assert list(tmp_path.iterdir()) == [output]
+
+
+@pytest.mark.parametrize("room", [1000, 127_900])
+def test_a_full_disk_is_an_error_that_can_be_resumed_from(corpus, recipe, expected, tmp_path, room):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        with pytest.raises(StoreError, match="can't write"):
+            train(corpus, tmp_path / "m", recipe)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert train(corpus, tmp_path / "m", recipe).path.read_bytes() == expected

@@ -5,10 +5,11 @@ import pytest
 from training.synthetic import RECIPE, voice, write_corpus
 
 from voxtrace.api.train import train
-from voxtrace.errors import UsageError
+from voxtrace.errors import StoreError, UsageError
 from voxtrace.features.speech import Speech
 from voxtrace.scoring.methods import METHODS, SCORE_NORMS, Method, papers_space
 from voxtrace.spaces.papers import Papers
+from voxtrace.store.model import ModelFile, write_model
 
 VARIANTS = [
     *(Method(name, score_norm=norm) for name in METHODS for norm in SCORE_NORMS),
@@ -87,3 +88,9 @@ def test_a_model_says_what_it_lacks(part):
         papers_space(bare, Method("anchor-angular"))
     with pytest.raises(UsageError, match="--score-norm none"):
         papers_space(bare, Method("llr"))
+
+
+def test_a_part_whose_arrays_do_not_fit_its_front_end_is_refused(part, tmp_path):
+    write_model(tmp_path / "m", {"papers": vars(part) | {"front_end": {"cepstra": 10**9}}}, {})
+    with pytest.raises(StoreError, match=r"damaged: .* don't fit"):
+        ModelFile(tmp_path / "m").part("papers", Papers)

@@ -54,7 +54,9 @@ def train(
 
 def _key(utterances: Sequence[Utterance], *settings: object) -> str:
     """It changes with anything that would make earlier work wrong."""
-    key = hashlib.sha256(ascii(settings).encode())
+    from importlib.metadata import version  # slow to import
+
+    key = hashlib.sha256(ascii((version("voxtrace"), settings)).encode())
     for utterance in utterances:
         key.update(ascii((utterance, _stamp(utterance.recording.name))).encode())
     return key.hexdigest()[:16]

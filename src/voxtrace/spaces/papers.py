@@ -36,3 +36,10 @@ class Papers:
     relevance: float
     populations: tuple[Population, ...]
     """One, or one for each sex."""
+
+    def __post_init__(self) -> None:
+        for population in self.populations:
+            shape = len(population.background.weights), self.front_end.dimensions
+            models = [population.cohort, *([population.anchors.offsets] if population.anchors else [])]
+            if population.background.means.shape != shape or any(each.shape[1:] != shape for each in models):
+                raise ValueError("its arrays don't fit its front end and each other")

@@ -8,7 +8,6 @@ from typing import Literal
 from voxtrace.errors import UsageError
 from voxtrace.features.cepstra import FrontEnd
 from voxtrace.features.filterbank import FRAMES_PER_SECOND
-from voxtrace.features.frames import FILTERBANK
 from voxtrace.formats.corpus import Sex
 
 _FEWEST = 3  # speakers in a role; with fewer, a deviation or a correlation means nothing
@@ -35,9 +34,9 @@ class PapersRecipe:
 
     def __post_init__(self) -> None:
         front_end = self.front_end
-        bands = int(((front_end.low < FILTERBANK.centres) & (front_end.high > FILTERBANK.centres)).sum())
         for name, value, least, most in (
-            ("front_end.cepstra", front_end.cepstra, 1, bands - 1),
+            ("front_end.cepstra", front_end.cepstra, 1, int(front_end.bands.sum()) - 1),
+            *(("front_end.derived", count, 0, front_end.cepstra) for count in front_end.derived),
             ("front_end.derivatives", front_end.derivatives, 0, 3),
             ("front_end.mean_share", front_end.mean_share, 0, 1),
             ("components", self.components, 1, 8192),

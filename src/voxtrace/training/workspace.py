@@ -1,5 +1,6 @@
 """The folder in which training keeps what it has done so far, so that it can resume."""
 
+import io
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -35,8 +36,10 @@ class Workspace:
     def save(self, name: str, array: np.ndarray) -> Path:
         """Write an array for `np.load`, whole or not at all."""
         path = self.path(f"{name}.npy")
+        data = io.BytesIO()
+        np.save(data, array)  # given a file, NumPy says nothing if the disk fills during the last write
         with replacing(path) as scratch:
-            np.save(scratch, array)
+            scratch.write_bytes(data.getbuffer())
         return path
 
     def checkpoint(self, name: str, cls: type[Result], compute: Callable[[], Result]) -> Result:
