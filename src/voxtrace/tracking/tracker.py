@@ -59,7 +59,8 @@ class Tracker:
         self._first_frame = self._settled = 0
         self._past_energy: Floats = np.zeros(0, np.float32)
         self._stretches: list[Stretch] = []
-        self._strangers: dict[int, str] = {}
+        self.strangers: dict[int, str] = {}
+        """The label of each voice that got no name."""
         self._last: Turn | None = None
 
     @property
@@ -106,7 +107,7 @@ class Tracker:
         turns: list[Turn] = []
         for stretch in stretches:
             voice, decision = verdicts[stretch.voice]
-            label = decision.speaker or self._strangers.setdefault(voice, f"unknown-{len(self._strangers) + 1}")
+            label = decision.speaker or self.strangers.setdefault(voice, f"unknown-{len(self.strangers) + 1}")
             start, end = (
                 round(self._start + _FRAME_OFFSET + at / FRAMES_PER_SECOND, 3) for at in (stretch.start, stretch.stop)
             )

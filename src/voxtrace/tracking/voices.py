@@ -9,7 +9,7 @@ import numpy as np
 from voxtrace.arrays import Floats, Ints
 from voxtrace.features.speech import Speech
 from voxtrace.scoring.decisions import Decision, Judge
-from voxtrace.scoring.system import System
+from voxtrace.scoring.system import Prints, System
 from voxtrace.spaces.encoder import NARROW, Evidence
 from voxtrace.spaces.sketch import CELL_SECONDS, Sketcher
 from voxtrace.tracking.grouping import group
@@ -41,9 +41,9 @@ class Voices:
         self._system, self._sketcher, self._judge, self._speakers = system, sketcher, judge, speakers
         self.voices: dict[int, Voice] = {}
         """The most recently heard come last."""
-        self.prints = system.prints([])
+        self.prints: dict[int, Prints] = {}
         """Of the merged voices, as of the last verdicts."""
-        self._retired: dict[int, Decision] = {}
+        self._retired: dict[int, Prints] = {}
         self._numbers = count()
 
     def label(self, speech: Speech, first: int, last: int) -> tuple[list[Stretch], int]:
@@ -111,22 +111,21 @@ class Voices:
         if len(self.voices) > _MOST_VOICES:
             stale = list(self.voices)[:-_RECENT_VOICES]
             briefest = sorted(stale, key=lambda number: self.voices[number].seconds)[: _MOST_VOICES // 5]
-            evidence = [self.voices.pop(number).evidence for number in briefest]
-            self._retired.update(zip(briefest, self._judge.decide(evidence, one_recording=True), strict=True))
+            prints = self._system.prints([self.voices.pop(number).evidence for number in briefest])
+            self._retired.update(zip(briefest, np.split(prints, len(prints)), strict=True))
 
     def verdicts(self, voices: Iterable[int], final: bool) -> dict[int, tuple[int, Decision]]:
         numbers = list(self.voices) if final else list(self.voices)[-_RECENT_VOICES:]
+        retired, self._retired = self._retired if final else {}, {}
         if not set(voices):
             return {}
-        leaders, self.prints = merge(self._system, [self.voices[number].evidence for number in numbers], self._speakers)
-        decisions = self._judge.decide_prints(self.prints, one_recording=True)
-        verdicts = {number: (number, decision) for number, decision in self._retired.items()}
-        for number, leader in zip(numbers, leaders.tolist(), strict=True):
-            verdicts[number] = (
-                min(each for each, other in zip(numbers, leaders, strict=True) if other == leader),
-                decisions[leader],
-            )
-        return verdicts
+        numbers.sort()
+        groups, prints = merge(self._system, [self.voices[number].evidence for number in numbers], self._speakers)
+        leaders = [numbers[first] for first in np.unique(groups, return_index=True)[1]]
+        self.prints = dict(zip(leaders, np.split(prints, len(prints)), strict=True)) | retired
+        decisions = self._judge.decide_prints(np.concatenate(list(self.prints.values())), one_recording=True)
+        verdicts = {leader: (leader, decision) for leader, decision in zip(self.prints, decisions, strict=True)}
+        return verdicts | {number: verdicts[leaders[group]] for number, group in zip(numbers, groups, strict=True)}
 
 
 def _spans(frames: Ints, speech: Speech) -> list[tuple[int, int]]:
