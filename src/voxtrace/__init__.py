@@ -1,1 +1,88 @@
-"""Find known voices in audio."""
+"""Find known voices in audio.
+
+>>> gallery = voxtrace.Gallery("voices.db")
+>>> gallery.enroll("Ada", "ada.wav")
+>>> voxtrace.Recognizer(gallery).track("interview.mp3").turns
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+# Each public name is here twice: for type checkers, and in `_HOMES` to be imported when it is first used.
+if TYPE_CHECKING:
+    from voxtrace.api.demo import demo as demo
+    from voxtrace.api.enrolment import Enrolment as Enrolment
+    from voxtrace.api.evaluate import evaluate_tracking as evaluate_tracking
+    from voxtrace.api.evaluate import evaluate_trials as evaluate_trials
+    from voxtrace.api.evaluate import plot_det as plot_det
+    from voxtrace.api.gallery import Gallery as Gallery
+    from voxtrace.api.gallery import Speaker as Speaker
+    from voxtrace.api.label import label as label
+    from voxtrace.api.model import Model as Model
+    from voxtrace.api.recognizer import Failure as Failure
+    from voxtrace.api.recognizer import Identification as Identification
+    from voxtrace.api.recognizer import LiveTracker as LiveTracker
+    from voxtrace.api.recognizer import Recognizer as Recognizer
+    from voxtrace.api.recognizer import Verdict as Verdict
+    from voxtrace.api.report import write_report as write_report
+    from voxtrace.api.score import ScoredTrials as ScoredTrials
+    from voxtrace.api.score import score as score
+    from voxtrace.api.train import train as train
+    from voxtrace.audio import Recording as Recording
+    from voxtrace.errors import AudioError as AudioError
+    from voxtrace.errors import FormatError as FormatError
+    from voxtrace.errors import SeveralVoicesError as SeveralVoicesError
+    from voxtrace.errors import StoreError as StoreError
+    from voxtrace.errors import TooLittleSpeechError as TooLittleSpeechError
+    from voxtrace.errors import UsageError as UsageError
+    from voxtrace.errors import VoxtraceError as VoxtraceError
+    from voxtrace.errors import VoxtraceWarning as VoxtraceWarning
+    from voxtrace.formats.transcripts import Transcript as Transcript
+    from voxtrace.formats.transcripts import format_transcript as format_transcript
+    from voxtrace.formats.transcripts import read_transcript as read_transcript
+    from voxtrace.formats.transcripts import write_transcript as write_transcript
+    from voxtrace.scoring.decisions import Candidate as Candidate
+    from voxtrace.scoring.methods import METHODS as METHODS
+    from voxtrace.scoring.methods import Method as Method
+    from voxtrace.store.gallery import Clip as Clip
+    from voxtrace.timeline import Timeline as Timeline
+    from voxtrace.timeline import Turn as Turn
+    from voxtrace.workers import Workers as Workers
+
+    __version__: str
+
+_HOMES = {
+    "api.demo": "demo",
+    "api.enrolment": "Enrolment",
+    "api.evaluate": "evaluate_tracking evaluate_trials plot_det",
+    "api.gallery": "Gallery Speaker",
+    "api.label": "label",
+    "api.model": "Model",
+    "api.recognizer": "Failure Identification LiveTracker Recognizer Verdict",
+    "api.report": "write_report",
+    "api.score": "ScoredTrials score",
+    "api.train": "train",
+    "audio": "Recording",
+    "errors": "AudioError FormatError SeveralVoicesError StoreError TooLittleSpeechError "
+    "UsageError VoxtraceError VoxtraceWarning",
+    "formats.transcripts": "Transcript format_transcript read_transcript write_transcript",
+    "scoring.decisions": "Candidate",
+    "scoring.methods": "METHODS Method",
+    "store.gallery": "Clip",
+    "timeline": "Timeline Turn",
+    "workers": "Workers",
+}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(name for names in _HOMES.values() for name in names.split())
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version(__name__)
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(importlib.import_module(f"{__name__}.{home}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -55,10 +55,10 @@ class Speech:
 
 def speech_pieces(blocks: Iterable[Floats]) -> Iterator[Speech]:
     """The pieces of a recording that hold any speech. Where they are cut doesn't depend on the size of the blocks."""
-    return (speech for speech in map(Speech.of, _pieces(blocks)) if speech.seconds)
+    return (speech for speech in map(Speech.of, sample_pieces(blocks)) if speech.seconds)
 
 
-def _pieces(blocks: Iterable[Floats]) -> Iterator[Floats]:
+def sample_pieces(blocks: Iterable[Floats]) -> Iterator[Floats]:
     waiting: list[Floats] = []
     length = 0
     for block in blocks:

@@ -7,8 +7,8 @@ import secrets
 import sqlite3
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -83,7 +83,7 @@ class Speech:
 
 
 class GalleryFile:
-    """Each method is one transaction. Only `add`, `import_from` and `set_model` create the file."""
+    """Each method is one transaction. Only `add`, `adding`, `import_from` and `set_model` create the file."""
 
     def __init__(self, path: PathLike) -> None:
         self._database = Database(path, SCHEMA)
@@ -112,11 +112,8 @@ class GalleryFile:
 
     def clips(self, speaker: str | None = None) -> list[Clip]:
         """What is stored for one speaker or for all, by name and then oldest first."""
-        query = "SELECT clips.id, name, source, seconds, digest FROM clips JOIN speakers ON speakers.id = speaker"
         with self._database.reading() as db:
-            where, values = ("", ()) if speaker is None else ("WHERE speaker = ?", (_speaker_id(db, speaker),))
-            rows = db.execute(f"{query} {where} ORDER BY name, clips.id", values).fetchall()
-        return [Clip(number, name, os.fsdecode(source), *rest) for number, name, source, *rest in rows]
+            return _clips(db) if speaker is None else _clips(db, "WHERE speaker = ?", _speaker_id(db, speaker))
 
     def speech(self, speaker: str) -> Speech:
         with self._database.reading() as db:
@@ -136,14 +133,19 @@ class GalleryFile:
 
         `model` becomes the gallery's model only if this call creates the gallery.
         """
-        rows = [
-            (speaker_name(clip.speaker), os.fsencode(clip.source), float(clip.seconds), clip.digest, _compress(clip))
-            for clip in clips
-        ]
+        rows = list(map(_row, clips))
         if not rows:
             return []
         with self._database.writing() as db:
             return _insert(db, rows, model)
+
+    @contextmanager
+    def adding(
+        self, model: str | None = None
+    ) -> Iterator[tuple[Callable[[str], list[Clip]], Callable[[NewClip], object]]]:
+        """One transaction in which to list a speaker's clips and add one: for additions that depend on them."""
+        with self._database.writing() as db:
+            yield lambda name: _clips(db, "WHERE name = ?", name), lambda clip: _insert(db, [_row(clip)], model)
 
     def voiceprints(self, key: str, speakers: Iterable[str] | None = None) -> dict[str, bytes | None]:
         """Some or all speakers' cached voiceprints, in order of name. None where one has still to be made."""
@@ -252,6 +254,16 @@ class GalleryFile:
             if samples.shape == (sound.frames,) and sound.samplerate == RATE:
                 return samples
         raise self._database.damaged(f"a clip of {speaker!r} can't be decoded")
+
+
+def _row(clip: NewClip) -> _Row:
+    return speaker_name(clip.speaker), os.fsencode(clip.source), float(clip.seconds), clip.digest, _compress(clip)
+
+
+def _clips(db: sqlite3.Connection, where: str = "", *values: object) -> list[Clip]:
+    query = "SELECT clips.id, name, source, seconds, digest FROM clips JOIN speakers ON speakers.id = speaker"
+    rows = db.execute(f"{query} {where} ORDER BY name, clips.id", values).fetchall()
+    return [Clip(number, name, os.fsdecode(source), *rest) for number, name, source, *rest in rows]
 
 
 def _compress(clip: NewClip) -> bytes:

@@ -1,0 +1,3 @@
+from voxtrace.cli import main
+
+main()

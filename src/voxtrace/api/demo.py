@@ -1,0 +1,20 @@
+"""The bundled sample voices, enrolled and tracked as anyone's would be."""
+
+import tempfile
+from pathlib import Path
+
+from voxtrace.api.enrolment import Enrolment
+from voxtrace.api.gallery import Gallery
+from voxtrace.api.recognizer import Recognizer
+from voxtrace.audio import audio_files
+from voxtrace.timeline import Timeline
+
+SAMPLES = Path(__file__).parent.parent / "data" / "demo"
+
+
+def demo() -> tuple[list[Enrolment], Timeline]:
+    """Enrol two synthetic voices in a scratch gallery, and track their conversation with a third."""
+    with tempfile.TemporaryDirectory() as scratch:
+        gallery = Gallery(Path(scratch, "gallery.db"))
+        enrolments = [gallery.enroll(name, *audio_files(SAMPLES / "voices" / name)) for name in ("John", "Linda")]
+        return enrolments, Recognizer(gallery).track(SAMPLES / "conversation.opus")

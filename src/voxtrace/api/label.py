@@ -1,0 +1,82 @@
+"""Putting names into a transcript."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from voxtrace.api.listening import LEAST_SPEECH
+from voxtrace.api.recognizer import Recognizer
+from voxtrace.api.spans import check_length, solo_turns
+from voxtrace.arrays import Floats
+from voxtrace.audio import RATE, Audio, Recording, as_recording, read_spans
+from voxtrace.errors import UsageError, VoxtraceWarning
+from voxtrace.features.speech import Speech, speech_pieces
+from voxtrace.files import PathLike
+from voxtrace.formats.transcripts import Transcript, read_transcript
+from voxtrace.timeline import Turn
+from voxtrace.workers import Workers
+
+_HEARD = 180.0  # seconds of each speaker
+_PIECE = 15 * RATE
+
+
+def label(
+    transcript: PathLike | Transcript,
+    audio: Audio,
+    recognizer: Recognizer,
+    speakers: Iterable[str] | None = None,
+    *,
+    num_speakers: int | None = None,
+    retrack: bool = False,
+) -> Transcript:
+    """The transcript with names. If it has speakers, those who match are renamed, and the rest keep their labels.
+
+    Otherwise, or with `retrack`, the audio is tracked and each cue or word gets the speaker of its turn.
+    """
+    recording = as_recording(audio)
+    if not isinstance(transcript, Transcript):
+        transcript = read_transcript(transcript, recording.name)
+    if not transcript.cues:
+        warnings.warn(f"{transcript.file}: the transcript is empty", VoxtraceWarning, stacklevel=2)
+        return transcript
+    if retrack or not transcript.turns():
+        timeline = recognizer.track(recording, speakers, num_speakers=num_speakers)
+        check_length(transcript, recording, timeline.duration)
+        return transcript.assigned(timeline.turns)
+    if num_speakers is not None:
+        raise UsageError(f"{transcript.file}: it has speakers already, so --num-speakers needs --retrack")
+    if not recognizer.calibrated and recognizer.rule.threshold is None:
+        raise UsageError("raw scores name nobody without a threshold: give --threshold, or leave out --method")
+    judge = recognizer.judge(speakers)
+    speech = _pooled(recording, _longest(solo_turns(transcript, recording)), recognizer.workers)
+    decisions = judge.decide([recognizer.space.probe(pieces) for pieces in speech.values()], one_recording=True)
+    return transcript.renamed({old: new.speaker for old, new in zip(speech, decisions, strict=True) if new.speaker})
+
+
+def _longest(turns: Sequence[Turn]) -> list[Turn]:
+    """Enough of each speaker's turns, in order. Long ones are the least likely to be someone else's."""
+    seconds: dict[str, float] = defaultdict(float)
+    chosen = []
+    for turn in sorted(turns, key=lambda turn: -turn.duration):
+        if seconds[turn.speaker] < _HEARD:
+            seconds[turn.speaker] += turn.duration
+            chosen.append(turn)
+    return sorted(chosen)
+
+
+def _pooled(recording: Recording, turns: Sequence[Turn], workers: Workers) -> dict[str, list[Speech]]:
+    """Each speaker's speech. Short turns are joined, since a piece is normalised by its own statistics."""
+    waiting: dict[str, list[Floats]] = defaultdict(list)
+    speech: dict[str, list[Speech]] = defaultdict(list)
+    left: dict[str, float] = defaultdict(float)
+    for turn in turns:
+        left[turn.speaker] += turn.duration * RATE
+    for turn, samples in zip(turns, read_spans(recording, [(turn.start, turn.end) for turn in turns]), strict=True):
+        waiting[turn.speaker].append(samples)
+        left[turn.speaker] -= len(samples)
+        if min(sum(map(len, waiting[turn.speaker])), left[turn.speaker]) >= _PIECE:
+            speech[turn.speaker] += speech_pieces(waiting.pop(turn.speaker))
+        workers.report("Labelling", turn.end, turns[-1].end)
+    for speaker, blocks in waiting.items():
+        speech[speaker] += speech_pieces(blocks)
+    return {name: pieces for name, pieces in speech.items() if sum(each.seconds for each in pieces) >= LEAST_SPEECH}

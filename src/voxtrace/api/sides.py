@@ -1,0 +1,98 @@
+"""The two sides of a list's trials, made in batches so that each file is decoded once."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import chain
+from operator import add
+from pathlib import Path
+from typing import Any
+
+from voxtrace.api.listening import speech_in
+from voxtrace.audio import Recording
+from voxtrace.errors import AudioError
+from voxtrace.scoring.system import System
+from voxtrace.spaces.base import Space
+
+
+@dataclass
+class Side:
+    """Some files of one speaker, and the numbers of the ids that stand for them."""
+
+    files: tuple[Path, ...]
+    enrols: list[int] = field(default_factory=list)
+    tests: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Made:
+    voiceprints: dict[int, Any] = field(default_factory=dict)
+    """By the number of the enrolment id."""
+    probes: dict[int, Any] = field(default_factory=dict)
+    """By the number of the test id. A `System` has voiceprints on this side too."""
+    errors: dict[Path, AudioError] = field(default_factory=dict)
+
+
+def batches(sides: Sequence[Side], size: int) -> Iterator[list[Side]]:
+    """About `size` sides at a time, keeping together those that share a file."""
+    users = defaultdict(list)
+    for side in sides:
+        for file in side.files:
+            users[file].append(side)
+    batch: list[Side] = []
+    placed = set()
+    for first in sides:
+        waiting = [first]
+        while waiting:
+            if (side := waiting.pop()).files not in placed:
+                placed.add(side.files)
+                batch.append(side)
+                waiting += [other for file in side.files for other in users.pop(file, ())]
+        if len(batch) >= size:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+def make(space: Space[Any], sides: Sequence[Side]) -> Made:
+    """A side with a file that can't be used is left out."""
+    made = Made()
+    heard = _heard(space, sides, made.errors)
+    if isinstance(space, System):
+        pooled = ((side, reduce(add, each)) for side, each in heard)
+        while some := [pair for _, pair in zip(range(64), pooled, strict=False)]:
+            prints = space.prints([evidence for _, evidence in some]).view("i1").reshape(len(some), -1)
+            for (side, _), voiceprint in zip(some, prints, strict=True):
+                made.voiceprints |= dict.fromkeys(side.enrols, voiceprint)
+                made.probes |= dict.fromkeys(side.tests, voiceprint)
+        return made
+    for side, pieces in heard:
+        if side.enrols:
+            made.voiceprints |= dict.fromkeys(side.enrols, space.voiceprint(chain(*pieces)))
+        if side.tests:
+            made.probes |= dict.fromkeys(side.tests, space.probe(chain(*pieces)))
+    return made
+
+
+def _heard(
+    space: Space[Any], sides: Sequence[Side], errors: dict[Path, AudioError]
+) -> Iterator[tuple[Side, list[Any]]]:
+    """For each file of each side, a `System`'s evidence or else the speech. It is kept until its last use."""
+    uses = Counter(file for side in sides for file in side.files)
+    kept: dict[Path, Any] = {}
+    for side in sides:
+        for file in side.files:
+            if file not in kept and file not in errors:
+                try:
+                    pieces = speech_in([Recording(file)])
+                    kept[file] = space.probe(pieces) if isinstance(space, System) else list(pieces)
+                except AudioError as error:
+                    errors[file] = error.with_traceback(None)
+        if all(file in kept for file in side.files):
+            yield side, [kept[file] for file in side.files]
+        uses.subtract(side.files)
+        for file in side.files:
+            if not uses[file]:
+                kept.pop(file, None)

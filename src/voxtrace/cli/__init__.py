@@ -1,0 +1,24 @@
+"""The command line: it parses, calls the public API and prints."""
+
+import io
+import os
+import sys
+from contextlib import suppress
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: --jobs spreads the work, not BLAS
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # results that go to a file are UTF-8 in any locale
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    try:
+        from voxtrace.cli.app import run
+
+        sys.exit(run(sys.argv[1:]))
+    except (KeyboardInterrupt, BrokenPipeError) as stop:
+        with suppress(OSError):
+            sys.stdout.flush()
+        # An ordinary exit would wait for work that is under way in other threads, and complain of the pipe again.
+        os._exit(_INTERRUPTED if isinstance(stop, KeyboardInterrupt) else _PIPE_CLOSED)

@@ -1,0 +1,84 @@
+"""The list of commands, and how each way of ending becomes an exit status."""
+
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import typer
+
+import voxtrace
+from voxtrace.cli import console, speakers
+from voxtrace.cli.demo import demo
+from voxtrace.cli.enroll import enroll
+from voxtrace.cli.evaluate import evaluate
+from voxtrace.cli.label import label
+from voxtrace.cli.options import grouped
+from voxtrace.cli.recognize import compare, identify, verify
+from voxtrace.cli.score import score
+from voxtrace.cli.track import track
+from voxtrace.cli.train import train
+from voxtrace.errors import VoxtraceError, VoxtraceWarning
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": demo,
+    "enroll": enroll,
+    "verify": verify,
+    "compare": compare,
+    "identify": identify,
+    "track": track,
+    "label": label,
+    "train": train,
+    "score": score,
+    "eval": evaluate,
+}
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+for _name, _command in COMMANDS.items():
+    app.command(_name)(grouped(_command))
+app.add_typer(speakers.app, name="speakers")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"voxtrace {voxtrace.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Find known voices in audio. Try `voxtrace demo` first."""
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", VoxtraceWarning)
+        warnings.showwarning = lambda message, *_, **__: console.note(f"warning: {message}")
+        try:
+            status = _invoke(arguments)
+            sys.stdout.flush()
+            return status
+        except BrokenPipeError:
+            raise
+        except (VoxtraceError, OSError) as error:
+            console.note(f"error: {error}")
+        except typer.TyperException as error:
+            console.note(f"error: {error.format_message()} (--help lists the options)")
+        except MemoryError:
+            console.note("error: out of memory; a lower --jobs needs less")
+        finally:
+            console.erase_progress()
+    return 2
+
+
+def _invoke(arguments: Sequence[str]) -> int:
+    command = typer.main.get_command(app)
+    try:
+        with command.make_context("voxtrace", list(arguments) or ["--help"]) as context:
+            command.invoke(context)
+    except typer.Exit as done:
+        return done.exit_code
+    return 0

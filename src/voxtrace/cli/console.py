@@ -1,0 +1,90 @@
+"""Results on standard output; progress, warnings and errors on standard error."""
+
+import json
+import shutil
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+import typer
+
+import voxtrace
+from voxtrace.cli.timeline import printable
+
+if TYPE_CHECKING:
+    from voxtrace import Failure
+
+Result = TypeVar("Result")
+
+_PAUSE = 0.1  # seconds between redrawings
+_BAR = 20
+_drawn_at: float | None = None
+
+
+def say(line: str) -> None:
+    erase_progress()
+    print(printable(line))
+
+
+def say_json(**fields: object) -> None:
+    erase_progress()
+    print(json.dumps(fields))
+
+
+def note(line: str) -> None:
+    erase_progress()
+    print(printable(line), file=sys.stderr)
+
+
+def score_key(calibrated: bool) -> str:
+    return "llr" if calibrated else "score"
+
+
+class Failures:
+    """Reports the inputs that fail while the others go on, for an exit status of 2 at the end."""
+
+    def __init__(self, as_json: bool = False) -> None:
+        self._as_json, self.count = as_json, 0
+
+    def report(self, file: str, error: Exception) -> None:
+        self.count += 1
+        note(f"error: {error}")
+        if self._as_json:
+            say_json(file=file, error=str(error))
+
+    def sift(self, results: "Iterable[Result | Failure]") -> Iterator[Result]:
+        for result in results:
+            if isinstance(result, voxtrace.Failure):
+                self.report(result.file, result.error)
+            else:
+                yield result
+
+    def exit(self) -> None:
+        if self.count:
+            raise typer.Exit(2)
+
+
+def draw_progress(task: str, done: float, total: float | None) -> None:
+    global _drawn_at
+    if total and done >= total:
+        erase_progress()
+    elif _drawn_at is None or time.monotonic() - _drawn_at >= _PAUSE:
+        _drawn_at = time.monotonic()
+        amount = f"[{'#' * int(_BAR * done / total):-<{_BAR}}] {done / total:.0%}" if total else f"{done:,.0f}"
+        line = f"{printable(task)} {amount}"[: shutil.get_terminal_size().columns - 1]
+        print(f"\r{line}\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def erase_progress() -> None:
+    global _drawn_at
+    if _drawn_at is not None:
+        _drawn_at = None
+        print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def for_stdout(text: str) -> str:
+    """A file's text, exact in a pipe, and unable to steer a terminal."""
+    if not sys.stdout.isatty():
+        return text
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))

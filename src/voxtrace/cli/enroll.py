@@ -1,0 +1,66 @@
+"""`voxtrace enroll`"""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import voxtrace
+from voxtrace.cli import console
+from voxtrace.cli.options import GalleryPath, Jobs, Json, ModelPath, Part, argument, option, workers
+from voxtrace.cli.paths import walked
+from voxtrace.errors import UsageError
+
+if TYPE_CHECKING:
+    from voxtrace import Enrolment
+
+
+def enroll(
+    name: Annotated[str | None, argument("Who is speaking.", "NAME")] = None,
+    audio: Annotated[list[str] | None, argument("Recordings of them alone, or folders of those.", "AUDIO")] = None,
+    *,
+    root: Annotated[str | None, option("Enrol each folder in here under its name.", "DIR", "--from")] = None,
+    turns: Annotated[str | None, option("An RTTM or a transcript that says who speaks when.", "FILE")] = None,
+    speaker: Annotated[str | None, option("Whose turns to take from it.", "LABEL")] = None,
+    one_voice: Annotated[bool, option("It is all one person: skip the check.", None, "--one-voice")] = False,
+    gallery: GalleryPath = None,
+    model: ModelPath = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+    part: Part,
+) -> None:
+    """Add speech to a speaker. About a minute is plenty."""
+    target, failures = voxtrace.Gallery(gallery, model, workers=workers(jobs)), console.Failures(as_json)
+    if root is not None:
+        if any(given is not None for given in (name, turns, speaker, part.start, part.end)):
+            raise UsageError("--from takes names and audio from folders: give no NAME, --turns, --start or --end")
+        results = failures.sift(target.enroll_folders(root, channel=part.channel, one_voice=one_voice))
+    elif name is None or not audio:
+        raise UsageError("give a name and audio, as in `voxtrace enroll Ada ada.wav`, or --from with a folder")
+    elif turns is None and speaker is None:
+        results = iter([target.enroll(name, *map(part.of, walked(audio)), one_voice=one_voice)])
+    elif turns is None or speaker is None or len(audio) > 1 or audio == ["-"]:
+        raise UsageError("--turns and --speaker go together, with one audio file")
+    else:
+        results = iter([target.enroll_turns(name, part.of(audio[0]), turns, speaker, one_voice=one_voice)])
+    for enrolment in results:
+        if enrolment.unused:
+            first, *others = enrolment.unused
+            console.note(
+                f"warning: {enrolment.speaker}: a gallery keeps about five minutes of each speaker, so not all of "
+                f"{first}{f' and {len(others)} more' if others else ''} was used"
+            )
+        if as_json:
+            console.say_json(**asdict(enrolment), more_would_help=enrolment.more_would_help)
+        else:
+            console.say(describe(enrolment))
+    failures.exit()
+
+
+def describe(enrolment: "Enrolment") -> str:
+    if enrolment.added:
+        change = f"enrolled {enrolment.added:.1f} s of speech"
+        change += f", and passed over {len(enrolment.repeated)} already enrolled" if enrolment.repeated else ""
+    else:
+        change = "already enrolled, so nothing changed" if enrolment.repeated else "nothing changed"
+    total = "" if enrolment.added == enrolment.seconds else f"; {enrolment.seconds:.1f} s in all"
+    advice = "More would help: aim for a minute." if enrolment.more_would_help else "That is enough."
+    return f"{enrolment.speaker}: {change}{total}. {advice}"

@@ -1,0 +1,63 @@
+"""`voxtrace label`"""
+
+from typing import Annotated
+
+import voxtrace
+from voxtrace.cli import console
+from voxtrace.cli.options import (
+    Channel,
+    Deciding,
+    GalleryPath,
+    Json,
+    NumSpeakers,
+    Speakers,
+    argument,
+    option,
+    speaker_list,
+)
+from voxtrace.cli.paths import check_output
+from voxtrace.cli.track import note_if_empty
+from voxtrace.errors import UsageError, no_such
+
+
+def label(
+    transcript: Annotated[str, argument("Whisper or WhisperX JSON, SRT, WebVTT or RTTM.", "TRANSCRIPT")],
+    audio: Annotated[str, argument("Its recording.", "AUDIO")],
+    *,
+    output: Annotated[
+        str | None, option("Write here; the extension picks the format.", "FILE", "--output", "-o")
+    ] = None,
+    format: Annotated[
+        str | None, option("Print json, srt, vtt, rttm, txt or md. Default: as read.", "NAME", "--format", "-f")
+    ] = None,
+    overwrite: Annotated[bool, option("Let --output be the transcript itself.", None, "--overwrite")] = False,
+    retrack: Annotated[bool, option("Ignore the speakers that the transcript has.", None, "--retrack")] = False,
+    speakers: Speakers = None,
+    num_speakers: NumSpeakers = None,
+    gallery: GalleryPath = None,
+    as_json: Json = False,
+    channel: Channel = None,
+    deciding: Deciding,
+) -> None:
+    """Put names into a transcript."""
+    from voxtrace.formats.transcripts import WRITABLE, output_format
+
+    asked = {each for each in (format, "json" if as_json else None, output and output_format(output)) if each}
+    if len(asked) > 1:
+        raise UsageError(f"--format, --json and the extension of --output disagree: {' or '.join(sorted(asked))}?")
+    if format is not None and format not in WRITABLE:
+        raise no_such("format", format, WRITABLE)
+    source = voxtrace.Gallery(gallery)
+    check_output(output, [audio, source])
+    check_output(output, [] if overwrite else [transcript], "add --overwrite if you mean to")
+    if gallery is not None:
+        source.require()
+    note_if_empty(source)
+    recording, names = voxtrace.Recording(audio, channel=channel), speaker_list(speakers, source)
+    recognizer = deciding.recognizer(source)
+    labelled = voxtrace.label(transcript, recording, recognizer, names, num_speakers=num_speakers, retrack=retrack)
+    console.erase_progress()
+    if output:
+        voxtrace.write_transcript(output, labelled)
+    else:
+        print(console.for_stdout(voxtrace.format_transcript(labelled, next(iter(asked), None))), end="")

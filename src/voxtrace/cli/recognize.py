@@ -1,0 +1,96 @@
+"""`voxtrace verify`, `compare` and `identify`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import voxtrace
+from voxtrace.cli import console
+from voxtrace.cli.options import Deciding, GalleryPath, Json, Part, Speakers, argument, speaker_list
+from voxtrace.cli.paths import walked
+from voxtrace.errors import AudioError
+
+if TYPE_CHECKING:
+    from voxtrace import Identification, Verdict
+
+
+def verify(
+    name: Annotated[str, argument("An enrolled speaker.", "NAME")],
+    audio: Annotated[str, argument("A recording of one person.", "AUDIO")],
+    *,
+    gallery: GalleryPath = None,
+    as_json: Json = False,
+    part: Part,
+    deciding: Deciding,
+) -> None:
+    """Is this that speaker? The exit status is 1 if not."""
+    try:
+        verdict = deciding.recognizer(voxtrace.Gallery(gallery).require()).verify(name, part.of(audio))
+    except AudioError as error:
+        console.Failures(as_json).report(audio, error)
+        raise typer.Exit(2) from None
+    _finish(verdict, as_json, file=audio, speaker=name)
+
+
+def compare(
+    first: Annotated[str, argument("A recording of one person.", "A")],
+    second: Annotated[str, argument("Another.", "B")],
+    *,
+    gallery: GalleryPath = None,
+    as_json: Json = False,
+    part: Part,
+    deciding: Deciding,
+) -> None:
+    """Are two recordings of one speaker? The exit status is 1 if not. --gallery lends only its model."""
+    recognizer = deciding.recognizer(None if gallery is None else voxtrace.Gallery(gallery).require())
+    try:
+        verdict = recognizer.compare(part.of(first), part.of(second))
+    except AudioError as error:
+        console.Failures(as_json).report(first if str(error).startswith(f"{first}: ") else second, error)
+        raise typer.Exit(2) from None
+    _finish(verdict, as_json, files=[first, second])
+
+
+def identify(
+    audio: Annotated[list[str], argument("Recordings of one person each, or folders of those.", "AUDIO")],
+    *,
+    speakers: Speakers = None,
+    gallery: GalleryPath = None,
+    as_json: Json = False,
+    part: Part,
+    deciding: Deciding,
+) -> None:
+    """Who is this, if anyone in the gallery?"""
+    source, failures = voxtrace.Gallery(gallery).require(), console.Failures(as_json)
+    recognizer, names = deciding.recognizer(source), speaker_list(speakers, source)
+    for result in failures.sift(recognizer.identify_each(map(part.of, walked(audio, failures)), names)):
+        key = console.score_key(result.calibrated)
+        if as_json:
+            candidates = [{"speaker": each.speaker, key: round(each.score, 4)} for each in result.candidates]
+            best = {key: candidates[0][key]}
+            console.say_json(
+                file=result.file, speaker=result.speaker, **best, candidates=candidates, reason=result.reason
+            )
+        else:
+            console.say(_described(result, key))
+    failures.exit()
+
+
+def _described(result: "Identification", key: str) -> str:
+    best = result.candidates[0]
+    if result.speaker is not None:
+        return f"{result.file}: {result.speaker} ({key} {best.score:.2f})"
+    return f"{result.file}: unknown: {result.reason} (nearest: {best.speaker}, {key} {best.score:.2f})"
+
+
+def _finish(verdict: "Verdict", as_json: bool, **subject: object) -> None:
+    key = console.score_key(verdict.calibrated)
+    if as_json:
+        console.say_json(**subject, **{key: round(verdict.score, 4)}, accepted=verdict.accepted, reason=verdict.reason)
+    elif verdict.accepted:
+        console.say(f"accepted: the same speaker ({key} {verdict.score:.2f})")
+    else:
+        outcome = "undecided" if verdict.accepted is None else "not accepted"
+        console.say(f"{outcome}: {verdict.reason} ({key} {verdict.score:.2f})")
+    if verdict.accepted is False:
+        raise typer.Exit(1)

@@ -1,0 +1,100 @@
+"""`voxtrace speakers`"""
+
+import os
+from typing import Annotated
+
+import typer
+
+import voxtrace
+from voxtrace.cli import console
+from voxtrace.cli.options import GalleryPath, Jobs, Json, ModelPath, Speakers, argument, option, speaker_list, workers
+
+app = typer.Typer(help="Look after the gallery.")
+
+Name = Annotated[str, argument("An enrolled speaker.", "NAME")]
+
+
+@app.command("list")
+def list_speakers(
+    name: Annotated[str | None, argument("List this speaker's clips.", "NAME")] = None,
+    gallery: GalleryPath = None,
+    as_json: Json = False,
+) -> None:
+    """List the speakers, or one speaker's clips."""
+    source = voxtrace.Gallery(gallery)
+    if gallery is not None:
+        source.require()
+    if name is None:
+        speakers = source.speakers()
+    else:
+        clips = source.clips(name)
+        speakers = [voxtrace.Speaker(clips[0].speaker, tuple(clips))]
+    if not speakers:
+        console.note(f"nobody is enrolled in {os.fspath(source)}")
+    for speaker in speakers:
+        if as_json:
+            records = [{"id": clip.id, "seconds": clip.seconds, "source": clip.source} for clip in speaker.clips]
+            console.say_json(speaker=speaker.name, seconds=speaker.seconds, clips=records)
+            continue
+        console.say(f"{speaker.seconds:6.1f} s  {_clips(len(speaker.clips)):<9}  {speaker.name}")
+        for clip in speaker.clips if name is not None else ():
+            console.say(f"{clip.seconds:6.1f} s  clip {clip.id:<4}  {clip.source}")
+
+
+@app.command()
+def rename(
+    name: Name, new_name: Annotated[str, argument("Their new name.", "NEW")], gallery: GalleryPath = None
+) -> None:
+    """Give a speaker another name."""
+    voxtrace.Gallery(gallery).rename(name, new_name)
+    console.say(f"{name} is now {new_name}.")
+
+
+@app.command()
+def remove(
+    name: Name,
+    clip: Annotated[int | None, option("Only this clip, as `speakers list NAME` numbers it.", "ID")] = None,
+    gallery: GalleryPath = None,
+) -> None:
+    """Erase a speaker's speech and voiceprints, or one clip."""
+    voxtrace.Gallery(gallery).remove(name, clip)
+    console.say(f"Erased {name}." if clip is None else f"Erased clip {clip} of {name}.")
+
+
+@app.command()
+def export(
+    file: Annotated[str, argument("A new gallery file.", "FILE")],
+    speakers: Speakers = None,
+    gallery: GalleryPath = None,
+) -> None:
+    """Copy speakers, with their speech, to a new gallery."""
+    source = voxtrace.Gallery(gallery)
+    names = source.export(file, speaker_list(speakers, source))
+    console.say(f"Exported {len(names)} speaker{'s' * (len(names) != 1)} to {file}.")
+
+
+@app.command("import")
+def import_speakers(
+    file: Annotated[str, argument("Another gallery.", "FILE")],
+    gallery: GalleryPath = None,
+    model: ModelPath = None,
+    jobs: Jobs = None,
+) -> None:
+    """Add the speakers of another gallery. Those of the same name are merged."""
+    for name, added in voxtrace.Gallery(gallery, model, workers=workers(jobs)).import_from(file).items():
+        console.say(f"{name}: added {_clips(added)}.")
+
+
+@app.command("use-model")
+def use_model(
+    model: Annotated[str, argument("A model file, or `bundled`.", "MODEL")],
+    gallery: GalleryPath = None,
+    jobs: Jobs = None,
+) -> None:
+    """Make the voiceprints anew with another model, and use it from now on."""
+    voxtrace.Gallery(gallery, workers=workers(jobs)).use_model(None if model == "bundled" else model)
+    console.say(f"The gallery's model is now {model}.")
+
+
+def _clips(count: int) -> str:
+    return f"{count} clip{'s' * (count != 1)}"
