@@ -1,0 +1,141 @@
+"""A pretrained network on ONNX Runtime as an encoder."""
+
+import os
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, ClassVar
+
+import numpy as np
+
+from voxtrace.arrays import Floats
+from voxtrace.errors import StoreError, require
+from voxtrace.features.filterbank import FRAMES_PER_SECOND, HOP, RATE, WINDOW, Filterbank
+from voxtrace.features.speech import Speech
+from voxtrace.spaces.encoder import Evidence
+from voxtrace.spaces.quantised import unit
+
+_BANDS = 80
+_FLOOR = np.finfo(np.float32).eps  # Kaldi's
+_LEAST_PEAK = 0.1  # fainter audio is turned up, or it would sink below the floor
+_FEWEST_FRAMES = FRAMES_PER_SECOND // 2  # a network strides and then takes a deviation, which needs some frames
+_MOST_FRAMES = 15 * FRAMES_PER_SECOND
+_SAME_NETWORK = 0.995  # the cosine between fingerprints
+
+
+@dataclass(frozen=True)
+class Family:
+    """The front end that a toolkit trains its networks with."""
+
+    filterbank: Filterbank
+    full_scale: float
+
+    def log_bands(self, samples: Floats) -> Floats:
+        """(frames, 80)"""
+        gain = self.full_scale * max(1.0, _LEAST_PEAK / max(float(abs(samples).max()), 1e-9))
+        return np.log(np.maximum(self.filterbank(samples * np.float32(gain)), _FLOOR))
+
+
+FAMILIES = {
+    "3d-speaker": Family(Filterbank(_BANDS, "povey"), 1),
+    "wespeaker": Family(Filterbank(_BANDS, "hamming"), 32768),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NeuralEncoder:
+    """One vector serves both bands. Their cohorts and calibrations differ, and take care of the telephone."""
+
+    graph: bytes
+    family: Family
+    fingerprint: Floats
+    """The vector of a fixed signal. Exports of one network differ in their bytes, but not in this."""
+    costly: ClassVar[bool] = True
+
+    @classmethod
+    def load(cls, graph: bytes) -> "NeuralEncoder":
+        family = _family(_session(graph))
+        return cls(graph, family, _embedded(graph, family.log_bands(_fixed_signal())))
+
+    def matches(self, fingerprint: Floats) -> bool:
+        return fingerprint.shape == self.fingerprint.shape and bool(fingerprint @ self.fingerprint > _SAME_NETWORK)
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return len(self.fingerprint), len(self.fingerprint)
+
+    def listen(self, speech: Speech) -> Evidence:
+        total = nothing = np.zeros_like(self.fingerprint)
+        if speech.seconds:
+            frames = self.family.log_bands(speech.frames.samples)[speech.voiced]
+            for part in np.array_split(frames, -(-len(frames) // _MOST_FRAMES)):
+                total = total + _embedded(self.graph, part) * (len(part) / FRAMES_PER_SECOND)
+        if speech.narrow:
+            return Evidence((nothing, total), (0.0, speech.seconds))
+        return Evidence((total, total), (speech.seconds, speech.seconds))
+
+    def vectors(self, evidence: Sequence[Evidence], band: int) -> Floats:
+        return unit(np.stack([each.sums[band] for each in evidence]))
+
+
+def _embedded(graph: bytes, log_bands: Floats) -> Floats:
+    frames = np.resize(log_bands - log_bands.mean(0), (1, max(len(log_bands), _FEWEST_FRAMES), _BANDS))
+    session = _session(graph)
+    try:
+        (vector,) = session.run(None, {session.get_inputs()[0].name: frames})
+    except Exception as error:  # ONNX Runtime's errors have no base of their own
+        raise StoreError(f"the network fails on {frames.shape[1]} frames: {_one_line(error)}") from error
+    if np.ndim(vector) != 2 or len(vector) != 1 or not np.isfinite(vector).all():
+        raise StoreError("the network doesn't give one vector of finite numbers for a recording")
+    return np.asarray(unit(vector.astype(np.float32))[0])
+
+
+def _fixed_signal() -> Floats:
+    """200 frames of a buzz whose pitch, brightness and loudness wander."""
+    time, harmonics = np.arange(199 * HOP + WINDOW) / RATE, np.arange(1, 41)[:, None]
+    phase = 2 * np.pi * 150 * time + 30 * np.sin(2 * np.pi * time)
+    buzz = (np.sin(harmonics * phase) / harmonics * (1.2 + np.sin(harmonics / 2 + 11 * time))).sum(0)
+    return np.asarray(0.05 * buzz * (1.2 + np.sin(25 * time)), np.float32)
+
+
+def _family(session: Any) -> Family:
+    """By sherpa-onnx's metadata. WeSpeaker's own exports have none, and are known by their tensors' names."""
+    metadata, inputs, outputs = session.get_modelmeta().custom_metadata_map, session.get_inputs(), session.get_outputs()
+    tensors = [tensor.name for tensor in (*inputs, *outputs)]
+    name = metadata.get("framework", "wespeaker" if tensors == ["feats", "embs"] else None)
+    if name not in FAMILIES:
+        found = f"its framework is {name!r}" if name else f"it names no framework, and its tensors are {tensors[:4]}"
+        raise StoreError(f"a network of an unknown family: {found}; voxtrace knows 3D-Speaker's and WeSpeaker's")
+    if (rate := metadata.get("sample_rate", str(RATE))) != str(RATE):
+        raise StoreError(f"the network is made for a sample rate of {rate!r}, and voxtrace feeds it {RATE}")
+    if len(inputs) != 1 or len(outputs) != 1 or len(inputs[0].shape) != 3 or isinstance(inputs[0].shape[1], int):
+        raise StoreError(f"the network must take (batch, any number of frames, {_BANDS}) alone, and give one tensor")
+    return FAMILIES[name]
+
+
+_opening = threading.Lock()
+
+
+def _session(graph: bytes) -> Any:
+    """A process's threads share one. It is kept out of the encoder, which can then be pickled."""
+    with _opening:
+        return _opened(graph)
+
+
+@lru_cache(maxsize=2)
+def _opened(graph: bytes) -> Any:
+    runtime = require("onnxruntime", "neural")
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # each worker computes in its own thread
+    options.log_severity_level = 4
+    # A graph may name files to read its weights from. Nothing can lie under this path.
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
+    try:
+        return runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"], enable_fallback=False)
+    except Exception as error:
+        raise StoreError(f"not an ONNX network that is whole in one file: {_one_line(error)}") from error
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())[:200]
