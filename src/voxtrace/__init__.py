@@ -10,6 +10,12 @@ from typing import TYPE_CHECKING
 
 # Each public name is here twice: for type checkers, and in `_HOMES` to be imported when it is first used.
 if TYPE_CHECKING:
+    from voxtrace.api.archive import Archive as Archive
+    from voxtrace.api.archive_indexing import Indexed as Indexed
+    from voxtrace.api.archive_search import Hit as Hit
+    from voxtrace.api.compact import compact_voiceprint as compact_voiceprint
+    from voxtrace.api.compact import export_compact as export_compact
+    from voxtrace.api.calibrate import calibrate as calibrate
     from voxtrace.api.demo import demo as demo
     from voxtrace.api.enrolment import Enrolment as Enrolment
     from voxtrace.api.evaluate import evaluate_tracking as evaluate_tracking
@@ -41,6 +47,7 @@ if TYPE_CHECKING:
     from voxtrace.formats.transcripts import format_transcript as format_transcript
     from voxtrace.formats.transcripts import read_transcript as read_transcript
     from voxtrace.formats.transcripts import write_transcript as write_transcript
+    from voxtrace.report import write_search_report as write_search_report
     from voxtrace.scoring.decisions import Candidate as Candidate
     from voxtrace.scoring.methods import METHODS as METHODS
     from voxtrace.scoring.methods import Method as Method
@@ -52,6 +59,11 @@ if TYPE_CHECKING:
     __version__: str
 
 _HOMES = {
+    "api.archive": "Archive",
+    "api.archive_indexing": "Indexed",
+    "api.archive_search": "Hit",
+    "api.compact": "compact_voiceprint export_compact",
+    "api.calibrate": "calibrate",
     "api.demo": "demo",
     "api.enrolment": "Enrolment",
     "api.evaluate": "evaluate_tracking evaluate_trials plot_det",
@@ -66,6 +78,7 @@ _HOMES = {
     "errors": "AudioError FormatError SeveralVoicesError StoreError TooLittleSpeechError "
     "UsageError VoxtraceError VoxtraceWarning",
     "formats.transcripts": "Transcript format_transcript read_transcript write_transcript",
+    "report": "write_search_report",
     "scoring.decisions": "Candidate",
     "scoring.methods": "METHODS Method",
     "store.gallery": "Clip",

@@ -1,13 +1,14 @@
-"""Spreading work over cores, and reporting how far it has come."""
+"""Spreading work over cores or a cluster, and reporting how far it has come."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+from voxtrace import cluster
 from voxtrace.errors import UsageError
 
 Item = TypeVar("Item")
@@ -22,6 +23,8 @@ class Workers:
     jobs: int | None = None
     """How many cores to use. By default, all that this process may."""
     progress: Progress | None = None
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then do what is given to `map`."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -29,6 +32,8 @@ class Workers:
 
     @property
     def cores(self) -> int:
+        if self.scheduler is not None:
+            return cluster.threads(self.scheduler)
         return self.jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
 
     def report(self, task: str, done: float, total: float | None) -> None:
@@ -36,32 +41,38 @@ class Workers:
             self.progress(task, done, total)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item], task: str = "") -> Iterator[Result]:
-        """Results in the order of the items. Only a few are ever in flight, so memory doesn't grow with their number."""
+        """Results in the order of the items. Only a few are in flight, so memory doesn't grow with their number."""
         total = len(items) if isinstance(items, Sized) else None
         self.report(task, 0, total)
-        results = map(work, items) if self.cores == 1 or total == 1 else self._spread(work, items)
+        here = total == 0 or (self.scheduler is None and 1 in (self.cores, total))
+        results = map(work, items) if here else self._spread(work, items)
         for done, result in enumerate(results, 1):
             self.report(task, done, total)
             yield result
 
     def _spread(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        with self._executor() as executor:
-            pending: deque[Future[Result]] = deque()
+        cores = self.cores
+        with _threads(cores, work) if self.scheduler is None else cluster.executor(self.scheduler, work) as start:
+            pending: deque[Callable[[], Result]] = deque()
             for item in items:
-                pending.append(executor.submit(work, item))
-                if len(pending) > 4 * self.cores:
-                    yield pending.popleft().result()
+                pending.append(start(item))
+                if len(pending) > 4 * cores:
+                    yield pending.popleft()()
             while pending:
-                yield pending.popleft().result()
+                yield pending.popleft()()
 
-    @contextmanager
-    def _executor(self) -> Iterator[Executor]:
-        """Threads, since NumPy and the decoders release the interpreter's lock. BLAS must not add its own."""
-        from threadpoolctl import threadpool_limits
 
-        executor = ThreadPoolExecutor(self.cores)
-        try:
-            with threadpool_limits(1):
-                yield executor
-        finally:
-            executor.shutdown(wait=False, cancel_futures=True)
+@contextmanager
+def _threads(cores: int, work: Callable[[Item], Result]) -> Iterator[Callable[[Item], Callable[[], Result]]]:
+    """Yields a function that starts the work on an item, and returns one that waits for the result.
+
+    Threads, since NumPy and the decoders release the interpreter's lock. BLAS must not add its own.
+    """
+    from threadpoolctl import threadpool_limits
+
+    executor = ThreadPoolExecutor(cores)
+    try:
+        with threadpool_limits(1):
+            yield lambda item: executor.submit(work, item).result
+    finally:
+        executor.shutdown(wait=False, cancel_futures=True)

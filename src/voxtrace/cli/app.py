@@ -9,6 +9,8 @@ import typer
 
 import voxtrace
 from voxtrace.cli import console, speakers
+from voxtrace.cli.archive import index, search
+from voxtrace.cli.calibrate import calibrate
 from voxtrace.cli.demo import demo
 from voxtrace.cli.enroll import enroll
 from voxtrace.cli.evaluate import evaluate
@@ -28,7 +30,10 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "identify": identify,
     "track": track,
     "label": label,
+    "index": index,
+    "search": search,
     "train": train,
+    "calibrate": calibrate,
     "score": score,
     "eval": evaluate,
 }

@@ -39,6 +39,7 @@ GalleryPath = Annotated[
 ]
 ModelPath = Annotated[str | None, option("The model. Default: the gallery's, else the bundled one.", "FILE", "--model")]
 Jobs = Annotated[int | None, option("How many cores to use. Default: all.", "N", "--jobs", "-j")]
+Scheduler = Annotated[str | None, option("Work on the Dask cluster with this scheduler.", "ADDRESS", "--scheduler")]
 Json = Annotated[bool, option("Print one JSON object on each line.", None, "--json")]
 Speakers = Annotated[
     list[str] | None, option("Name only these people. Can be given several times.", "A,B,...", "--speakers")
@@ -47,10 +48,10 @@ NumSpeakers = Annotated[int | None, option("How many people speak, if you know."
 Channel = Annotated[int | None, option("Use one channel, counted from 1. Default: their mix.", "N", panel="Audio")]
 
 
-def workers(jobs: int | None) -> Workers:
+def workers(jobs: int | None, scheduler: str | None = None) -> Workers:
     if jobs is None and os.environ.get("OMP_NUM_THREADS") == "1":
         jobs = 1
-    return Workers(jobs, console.draw_progress if sys.stderr.isatty() else None)
+    return Workers(jobs, console.draw_progress if sys.stderr.isatty() else None, scheduler)
 
 
 def speaker_list(given: list[str] | None, gallery: "Gallery") -> list[str] | None:

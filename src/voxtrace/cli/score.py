@@ -5,7 +5,7 @@ from typing import Annotated
 
 import voxtrace
 from voxtrace.cli import console
-from voxtrace.cli.options import Json, Scoring, argument, option, workers
+from voxtrace.cli.options import Json, Scheduler, Scoring, argument, option, workers
 
 
 def score(
@@ -15,6 +15,7 @@ def score(
     enrolments: Annotated[
         str | None, option("Lines of `model file...`.", "FILE", "--enrolments", "--enrollments")
     ] = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
     scoring: Scoring,
 ) -> None:
@@ -27,7 +28,7 @@ def score(
         root=root,
         model=scoring.model,
         method=scoring.chosen_method(),
-        workers=workers(scoring.jobs),
+        workers=workers(scoring.jobs, scheduler),
     )
     failures = console.Failures(as_json)
     for failure in result.failures:

@@ -63,13 +63,15 @@ def remove(
 
 @app.command()
 def export(
-    file: Annotated[str, argument("A new gallery file.", "FILE")],
+    file: Annotated[str, argument("A new file.", "FILE")],
     speakers: Speakers = None,
+    compact: Annotated[bool, option("Write only 512-byte voiceprints, as lines of JSON.", None, "--compact")] = False,
     gallery: GalleryPath = None,
 ) -> None:
     """Copy speakers, with their speech, to a new gallery."""
     source = voxtrace.Gallery(gallery)
-    names = source.export(file, speaker_list(speakers, source))
+    chosen = speaker_list(speakers, source)
+    names = voxtrace.export_compact(file, source, chosen) if compact else source.export(file, chosen)
     console.say(f"Exported {len(names)} speaker{'s' * (len(names) != 1)} to {file}.")
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import voxtrace
 from voxtrace.cli import console
-from voxtrace.cli.options import Jobs, Json, argument, option, workers
+from voxtrace.cli.options import Jobs, Json, Scheduler, argument, option, workers
 from voxtrace.cli.paths import check_output
 
 
@@ -18,11 +18,14 @@ def train(
     seed: Annotated[int, option("The same seed gives the same model. Default: 0.", "N")] = 0,
     allow_pipes: Annotated[bool, option("Run the shell commands in a wav.scp.", None, "--allow-pipes")] = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Fit a model. After an interruption, the same command resumes."""
     check_output(output, [corpus, recipe])
-    made = voxtrace.train(corpus, output, recipe, seed=seed, allow_pipes=allow_pipes, workers=workers(jobs)).provenance
+    made = voxtrace.train(
+        corpus, output, recipe, seed=seed, allow_pipes=allow_pipes, workers=workers(jobs, scheduler)
+    ).provenance
     if as_json:
         console.say_json(file=output, speakers=made["speakers"], hours=made["hours"])
     else:

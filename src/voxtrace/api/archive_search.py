@@ -1,0 +1,80 @@
+"""Finding one voice in an archive: compact voiceprints pick a shortlist, which is then scored in full."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from voxtrace.arrays import Ints
+from voxtrace.scoring import hits
+from voxtrace.scoring.company import llrs_in_company
+from voxtrace.scoring.decisions import Rule
+from voxtrace.scoring.system import Prints, System
+from voxtrace.store.archive import ArchiveFolder
+from voxtrace.store.archive_index import VectorIndex
+
+_SHORTLIST = 64  # for each band, at first
+_GROWTH = 4
+_AT_ONCE = 64  # recordings to a transaction, so that indexing never waits long
+
+
+@dataclass(frozen=True)
+class Hit:
+    """One voice of one file."""
+
+    file: str
+    start: float
+    """Of its longest turn."""
+    end: float
+    llr: float
+    """A natural-log likelihood ratio, or a raw score if the archive's model is not calibrated."""
+    believed: bool
+    turns: tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    prints: Prints
+    row: int = 0
+    """Which of them is looked for."""
+    others: tuple[int, ...] = ()
+    """Those that show what the enrolment's room sounds like."""
+
+
+@dataclass(frozen=True, eq=False)
+class Searcher:
+    archive: ArchiveFolder
+    index: VectorIndex
+    system: System
+
+    def search(self, query: Query, rule: Rule, top: int | None) -> list[Hit]:
+        """The shortlist grows for as long as its far half still holds a voice that is believed."""
+        voices, size = self.archive.voices(), max(_SHORTLIST, 2 * (top or 0))
+        scored: dict[int, list[list[Hit]]] = {}  # recording → voice → file
+        while True:
+            shortlists = self.index.nearest(query.prints["compact"][query.row], size)
+            homes = self.archive.recordings_of(chain(*shortlists))
+            scored |= self._scored(query, sorted(set(homes.values()) - scored.keys()))
+            scores = np.array([copies[0].llr for each in scored.values() for copies in each])
+            decides = self.system.calibrated or rule.threshold is not None
+            needed = hits.needed(rule, scores, voices) if decides else np.inf
+            far = (homes.get(voice, -1) for each in shortlists if len(each) == size for voice in each[size // 2 :])
+            if not any(copies[0].llr >= needed for recording in far for copies in scored.get(recording, ())):
+                break
+            size *= _GROWTH
+        found = [hit for each in scored.values() for copies in each for hit in copies if top or hit.llr >= needed]
+        found.sort(key=lambda hit: (-hit.llr, hit.file, hit.start))
+        return [replace(hit, believed=hit.llr >= needed) for hit in found[:top]]
+
+    def _scored(self, query: Query, recordings: list[int]) -> Iterator[tuple[int, list[list[Hit]]]]:
+        """Every voice of each recording, since they are each other's company."""
+        others: Ints = np.array(query.others, int)
+        for at in range(0, len(recordings), _AT_ONCE):
+            for recording, files, heard in self.archive.heard(recordings[at : at + _AT_ONCE], self.system.record):
+                llrs = llrs_in_company(self.system, query.prints, others, heard.prints, one_recording=True)[query.row]
+                voices = []
+                for llr, turns in zip(llrs.tolist(), heard.turns, strict=True):
+                    start, end = max(turns, key=lambda turn: turn[1] - turn[0])
+                    voices.append([Hit(file, start, end, llr, False, tuple(turns)) for file in files])
+                yield recording, voices

@@ -1,0 +1,56 @@
+"""Compact voiceprints, for scoring elsewhere."""
+
+import json
+import os
+from collections.abc import Iterable
+
+import numpy as np
+
+from voxtrace.api.gallery import Gallery
+from voxtrace.api.listening import speech_in
+from voxtrace.api.model import Model, as_model
+from voxtrace.api.voiceprints import Voiceprints
+from voxtrace.arrays import Ints
+from voxtrace.audio import Audio, as_recording
+from voxtrace.errors import StoreError, UsageError, no_such
+from voxtrace.files import PathLike, replacing
+from voxtrace.scoring.system import System
+from voxtrace.store.gallery import GalleryFile
+from voxtrace.store.names import speaker_name
+from voxtrace.workers import Workers
+
+
+def compact_voiceprint(audio: Audio, model: Model | PathLike | None = None) -> Ints:
+    """(512,) of int8, for the one person who speaks in a clip."""
+    system = system_of(as_model(model))
+    return np.array(system.prints([system.probe(speech_in([as_recording(audio)]))])["compact"][0])
+
+
+def export_compact(path: PathLike, gallery: PathLike | None = None, speakers: Iterable[str] | None = None) -> list[str]:
+    """Write a new file with a line of JSON for each of these speakers, or for all. Returns their names."""
+    file = GalleryFile(Gallery(gallery).require())
+    model, names = as_model(file.model), file.names()
+    system = system_of(model)
+    if speakers is not None:
+        wanted = [speaker_name(name) for name in ([speakers] if isinstance(speakers, str) else speakers)]
+        if missing := sorted(set(wanted) - set(names)):
+            raise no_such("speaker", missing[0], names)
+        names = list(dict.fromkeys(wanted))
+    if os.path.lexists(path):
+        raise StoreError(f"{os.fspath(path)}: it already exists; export writes a new file")
+    voiceprints = Voiceprints(file, *model.space(), Workers())
+    with replacing(path) as scratch:
+        scratch.touch(0o600)
+        with scratch.open("w", encoding="utf-8") as lines:
+            for name in names:
+                compact = system.as_prints(np.asarray(voiceprints.load([name]), np.int8))["compact"].tobytes()
+                print(json.dumps({"speaker": name, "model": model.digest, "voiceprint": compact.hex()}), file=lines)
+    return names
+
+
+def system_of(model: Model) -> System:
+    if model.system is None:
+        raise UsageError(
+            f"{model.path}: a model with only the papers' methods has no compact voiceprints, and so no archive"
+        )
+    return model.system

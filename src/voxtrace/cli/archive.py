@@ -1,0 +1,98 @@
+"""`voxtrace index` and `voxtrace search`"""
+
+from typing import Annotated, Any
+
+import voxtrace
+from voxtrace.cli import console
+from voxtrace.cli.options import GalleryPath, Jobs, Json, Part, Scheduler, argument, option, workers
+from voxtrace.cli.paths import check_output
+from voxtrace.errors import UsageError, require
+from voxtrace.formats.clock import clock
+
+ArchivePath = Annotated[str, option("The archive's folder.", "DIR", "--archive")]
+
+
+def index(
+    paths: Annotated[list[str], argument("Recordings or folders.", "PATH")],
+    *,
+    archive: ArchivePath,
+    moved_from: Annotated[str | None, option("Where the folder was when it was last indexed.", "OLD")] = None,
+    prune: Annotated[bool, option("Also forget the files of missing or empty folders.", None, "--prune")] = False,
+    model: Annotated[str | None, option("A new archive's model. Default: the bundled one.", "FILE", "--model")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Make recordings searchable. Run it again to catch up with changes, or after an interruption."""
+    target, failures = voxtrace.Archive(archive, model, workers=workers(jobs, scheduler)), console.Failures(as_json)
+    if moved_from is not None:
+        if len(paths) > 1:
+            raise UsageError("--moved-from goes with one folder: the place where it is now")
+        target.relocate(moved_from, paths[0])
+    done = target.index(*paths, prune=prune, on_failure=lambda failure: failures.report(failure.file, failure.error))
+    counts = {name: getattr(done, name) for name in ("added", "unchanged", "relinked", "forgotten")}
+    counts["failed"] = len(done.failures)
+    if as_json:
+        console.say_json(archive=archive, **counts)
+    else:
+        told = [f"{count:,} {name}" for name, count in counts.items() if count or name == "added"]
+        console.say(f"{archive}: {', '.join(told)}.")
+    failures.exit()
+
+
+def search(
+    name: Annotated[str | None, argument("An enrolled speaker.", "NAME")] = None,
+    *,
+    archive: ArchivePath,
+    like: Annotated[str | None, option("A clip of the person alone, in place of a name.", "AUDIO")] = None,
+    top: Annotated[int | None, option("List the best N hits, believed or not.", "N")] = None,
+    prior: Annotated[
+        float | None, option("The chance that a voice is this person's. Default: 0.01.", "P", panel="Deciding")
+    ] = None,
+    threshold: Annotated[float | None, option("Believe from this score up.", "SCORE", panel="Deciding")] = None,
+    report: Annotated[str | None, option("Also write a page on which to hear the hits.", "PAGE.html")] = None,
+    gallery: GalleryPath = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+    part: Part,
+) -> None:
+    """Find a voice in an archive."""
+    if (name is None) == (like is None):
+        raise UsageError("give either a speaker's name or --like AUDIO")
+    if like is None and part != Part():
+        raise UsageError("--start, --end and --channel choose a part of the --like clip")
+    if prior is not None and threshold is not None:
+        raise UsageError("--prior sets the threshold, so not with --threshold")
+    source, speakers = voxtrace.Archive(archive, workers=workers(jobs)), voxtrace.Gallery(gallery)
+    if report:
+        from voxtrace.store.archive import CATALOGUE
+
+        require("jinja2", "report")
+        check_output(report, [like, speakers, source.model.path, source.model.path.with_name(CATALOGUE)])
+        if not source.calibrated:
+            raise UsageError(f"{archive}: the page shows likelihood ratios, and this archive's model gives raw scores")
+    choices: dict[str, Any] = {"top": top, "threshold": threshold} | ({} if prior is None else {"prior": prior})
+    hits = (
+        source.search(name or "", speakers, **choices) if like is None else source.search_like(part.of(like), **choices)
+    )
+    key = console.score_key(source.calibrated)
+    if not hits:
+        console.note("this voice was not found" + ("" if top else "; --top 10 lists the nearest"))
+    elif not as_json:
+        console.say(f"{key:>6}   {'start':>9}  {'end':>9}  turns  file")
+    for hit in hits:
+        if as_json:
+            start, end, turns = (
+                round(hit.start, 3),
+                round(hit.end, 3),
+                [[round(t, 3) for t in turn] for turn in hit.turns],
+            )
+            console.say_json(
+                file=hit.file, start=start, end=end, **{key: round(hit.llr, 4)}, believed=hit.believed, turns=turns
+            )
+        else:
+            times = f"{clock(hit.start, 1):>9}  {clock(hit.end, 1):>9}"
+            console.say(f"{hit.llr:6.1f}{' ' if hit.believed else '?'}  {times}  {len(hit.turns):5}  {hit.file}")
+    if report:
+        check_output(report, {hit.file for hit in hits})
+        voxtrace.write_search_report(report, name or like or "", hits)
