@@ -1,7 +1,14 @@
+import json
 import os
+import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
+
+import voxtrace
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads; the test processes already fill the cores
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +17,46 @@ def shared():
     if not (folder := os.environ.get("VOXTRACE_SHARED")):
         pytest.skip("VOXTRACE_SHARED is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _spare_the_users_gallery(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VOXTRACE_GALLERY", str(tmp_path_factory.mktemp("default") / "gallery.db"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def enrolled(tmp_path_factory):
+    """A gallery of the demo's John and Linda, to be read only. Cori is the stranger."""
+    from samples import DEMO
+
+    gallery = voxtrace.Gallery(tmp_path_factory.mktemp("enrolled") / "gallery.db")
+    assert [result.speaker for result in gallery.enroll_folders(DEMO / "voices")] == ["John", "Linda"]
+    return gallery
+
+
+@pytest.fixture
+def gallery(enrolled, tmp_path, monkeypatch):
+    """A copy of `enrolled` that may be changed. It is also the default gallery."""
+    monkeypatch.setenv("VOXTRACE_GALLERY", str(shutil.copy(enrolled, tmp_path / "gallery.db")))
+    return voxtrace.Gallery()
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command in this process, in the test's own folder."""
+    from voxtrace.cli.app import run
+
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: Outcome(run([str(each) for each in arguments]), *capsys.readouterr())

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -184,11 +184,11 @@ class Gallery(os.PathLike[str]):
     def _store(self, offers: Sequence[Offer], model: Model) -> list[Enrolment]:
         with self._file.adding(model.reference) as (held, add):
             enrolments = [offer.store(held(offer.speaker), add) for offer in offers]
-        self._cache([offer.speaker for offer in offers], model, replace(self._workers, progress=None))
+        self._cache([offer.speaker for offer in offers], model, Workers(self._workers.jobs))
         return enrolments
 
     def _cache(self, names: Sequence[str], model: Model, workers: Workers) -> None:
-        voiceprints = Voiceprints(self._file, *model.space(), replace(workers, progress=None))
+        voiceprints = Voiceprints(self._file, *model.space(), Workers(workers.jobs))
         for at in range(0, len(names), _MOST_SPEAKERS):
             workers.report("Making voiceprints", at, len(names))
             voiceprints.load(names[at : at + _MOST_SPEAKERS])

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from voxtrace.audio import audio_files
@@ -12,7 +12,7 @@ from voxtrace.formats.lines import composed
 
 class Locator:
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self._root, self._index = root, cache(_index)
         self._spellings: dict[str, Path] = {}
 
     def find(self, name: str) -> Path:
@@ -22,31 +22,20 @@ class Locator:
         """
         path = self._root / name
         if not os.path.exists(path):  # noqa: PTH110 (never raises)
-            found = self._by_path.get(composed(str(path))) or self._by_stem.get(composed(name))
-            if not found and path.is_absolute() and path.parent.is_dir():
-                found = [file for file in audio_files(path.parent) if file.with_suffix("") == path]
-            if not found:
+            by_path, by_stem = self._index(path.parent if os.path.isdir(path.parent) else self._root)  # noqa: PTH112
+            if not (found := by_path.get(composed(str(path))) or by_stem.get(composed(name))):
                 raise AudioError(f"{path}: no such file; ids are relative to the list's folder, or to --root")
             if len(found) > 1:
                 raise AudioError(f"{name}: it could be {found[0]} or {found[1]}; give the path with its extension")
             path = found[0]
         return self._spellings.setdefault(os.path.realpath(path), path)
 
-    @cached_property
-    def _files(self) -> list[Path]:
-        return audio_files(self._root, on_error=lambda _: None)
 
-    @cached_property
-    def _by_path(self) -> dict[str, list[Path]]:
-        found = defaultdict(list)
-        for file in self._files:
-            for spelling in (file, file.with_suffix("")):
-                found[composed(str(spelling))].append(file)
-        return found
-
-    @cached_property
-    def _by_stem(self) -> dict[str, list[Path]]:
-        found = defaultdict(list)
-        for file in self._files:
-            found[composed(file.stem)].append(file)
-        return found
+def _index(folder: Path) -> tuple[dict[str, list[Path]], dict[str, list[Path]]]:
+    """The audio files below a folder: by path, with and without the extension, and by stem."""
+    by_path, by_stem = defaultdict(list), defaultdict(list)
+    for file in audio_files(folder, on_error=lambda _: None):
+        for spelling in (file, file.with_suffix("")):
+            by_path[composed(str(spelling))].append(file)
+        by_stem[composed(file.stem)].append(file)
+    return by_path, by_stem

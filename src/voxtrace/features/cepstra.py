@@ -68,11 +68,11 @@ class FrontEnd:
         for width in self._widths[1:]:
             orders.append(_slopes(orders[-1][:, :width]))
         features = np.concatenate(orders, axis=1)[speech.voiced]
-        mean = np.einsum("td->d", features) / len(features)
+        mean = np.einsum("td->d", features) / max(1, len(features))
         mean[1:] *= self.mean_share
         features -= mean
         if self.normalise_variance:
-            features /= np.sqrt(np.einsum("td,td->d", features, features) / len(features) + np.float32(1e-6))
+            features /= np.sqrt(np.einsum("td,td->d", features, features) / max(1, len(features)) + np.float32(1e-6))
         return features if self.energy else features[:, 1:]
 
 

@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+import pytest
+from samples import conversation, true_turns
+
+from voxtrace import Recognizer, Transcript, UsageError, VoxtraceWarning, label
+from voxtrace.formats.transcripts import Cue
+
+LABELS = {"John": "SPEAKER_00", "Linda": "SPEAKER_01", "Cori": "SPEAKER_02"}
+
+
+def transcript(labels, *more):
+    cues = [Cue(turn.start, turn.end, "words", labels.get(turn.speaker)) for turn in true_turns()]
+    return Transcript("talk.srt", "srt", (*cues, *more))
+
+
+def expected(stranger):
+    return [turn.speaker.replace("Cori", stranger) for turn in true_turns()]
+
+
+@pytest.fixture
+def names(enrolled):
+    def names(given, **options):
+        return [cue.speaker for cue in label(given, (conversation(), 16000), Recognizer(enrolled), **options).cues]
+
+    return names
+
+
+def test_anonymous_speakers_are_named_or_keep_their_labels(names):
+    assert names(transcript(LABELS)) == expected("SPEAKER_02")
+    assert names(transcript(LABELS), speakers=["John"]).count("SPEAKER_01") == expected("").count("Linda")
+
+
+def test_without_speakers_the_audio_is_tracked(names):
+    assert names(transcript({})) == expected("unknown-1")
+    assert names(transcript(dict.fromkeys(LABELS, "A")), retrack=True) == expected("unknown-1")
+
+
+def test_a_last_cue_may_overrun(names):
+    assert names(transcript(LABELS, Cue(71, 90, "thanks", "SPEAKER_00")))[-1] == "John"
+
+
+@pytest.mark.parametrize("labels", [LABELS, {}])
+def test_a_transcript_far_longer_than_the_audio_is_refused(names, labels):
+    with pytest.raises(UsageError, match="runs to 5:05, far longer"):
+        names(transcript(labels, Cue(300, 305, "later")))
+
+
+def test_an_empty_transcript_warns(names):
+    with pytest.warns(VoxtraceWarning, match="empty"):
+        assert names(replace(transcript({}), cues=())) == []

@@ -1,0 +1,60 @@
+"""What only a real process shows."""
+
+import io
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import sys
+from subprocess import PIPE
+
+import soundfile
+from samples import DEMO, clip
+
+VOXTRACE = [sys.executable, "-m", "voxtrace"]
+JOHN = DEMO / "clips/John.opus"
+
+
+def test_starting_loads_nothing_heavy():
+    code = "import sys, voxtrace.cli.app; print({'numpy', 'rich', 'av', 'scipy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code]) == b"set()\n"
+
+
+def test_version():
+    assert subprocess.check_output([*VOXTRACE, "--version"]).startswith(b"voxtrace 0.")
+
+
+def test_live_turns_come_before_the_input_ends_and_ctrl_c_is_quiet(gallery):
+    soundfile.write(wav := io.BytesIO(), clip("John"), 16000, format="WAV")
+    with subprocess.Popen([*VOXTRACE, "track", "-", "--json"], stdin=PIPE, stdout=PIPE, stderr=PIPE) as child:
+        child.stdin.write(wav.getvalue()[:-32000])
+        child.stdin.flush()
+        assert json.loads(child.stdout.readline())["start"] < 2
+        child.send_signal(signal.SIGINT)
+        assert (child.wait(30), child.stderr.read()) == (130, b"")
+
+
+def test_a_closed_pipe_is_quiet(gallery):
+    with subprocess.Popen([*VOXTRACE, "speakers", "list"], stdout=PIPE, stderr=PIPE) as child:
+        child.stdout.close()
+        assert (child.wait(30), child.stderr.read()) == (141, b"")
+
+
+def test_an_ascii_locale_and_an_undecodable_file_name(gallery, tmp_path):
+    gallery.rename("John", "Søn")
+    shutil.copy(JOHN, path := tmp_path / os.fsdecode(b"caf\xe9.opus"))
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    out = subprocess.check_output([*VOXTRACE, "identify", path], env=ascii_only).decode()
+    assert "caf\\udce9.opus: Søn" in out
+
+
+def test_progress_shows_on_a_terminal_and_is_erased(gallery):
+    ours, theirs = pty.openpty()
+    subprocess.run([*VOXTRACE, "track", DEMO / "conversation.opus"], stdout=PIPE, stderr=theirs, check=True)
+    shown = os.read(ours, 1 << 16)
+    os.close(ours)
+    os.close(theirs)
+    assert b"Tracking [" in shown
+    assert shown.endswith(b"\r\x1b[K")
