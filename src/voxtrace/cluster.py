@@ -1,6 +1,7 @@
 """Running work on a Dask cluster."""
 
 import io
+import logging
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
@@ -55,8 +56,6 @@ def _result(future: Any, address: str) -> Any:
         result, error = future.result()
     except require("distributed", "cluster").KilledWorker as killed:
         raise VoxtraceError(f"{address}: one task ended several workers; they may need more memory") from killed
-    except CancelledError as lost:
-        raise VoxtraceError(f"{address}: the scheduler went away; run the command again") from lost
     except ImportError as missing:
         raise UsageError(f"{address}: the workers need the same voxtrace and extras: {missing}") from missing
     if error:
@@ -67,14 +66,24 @@ def _result(future: Any, address: str) -> Any:
 @contextmanager
 def _client(address: str) -> Iterator[Any]:
     distributed = require("distributed", "cluster")
-    if not address.strip():
-        raise UsageError("the scheduler's address is empty")
     try:
-        client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise UsageError(f"{address}: can't reach a Dask scheduler there: {error}") from error
-    with client:
-        yield client
+        # Checked first, since a client that fails on its address hangs while it closes.
+        distributed.comm.get_address_host_port(address)
+    except (ValueError, NotImplementedError) as error:
+        raise UsageError(f"{address!r} is not a scheduler's address, such as tcp://HOST:8786") from error
+    log = logging.getLogger("distributed.client")  # it prints tracebacks for what we report in a line
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        try:
+            client = distributed.Client(address, timeout=PATIENCE, set_as_default=False)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise UsageError(f"{address}: can't reach a Dask scheduler there: {error}") from error
+        with client:
+            yield client
+    except (CancelledError, distributed.client.ClosedClientError, distributed.comm.CommClosedError) as lost:
+        raise VoxtraceError(f"{address}: the scheduler went away; run the command again") from lost
+    finally:
+        log.disabled = was_disabled
 
 
 def _packed(value: object) -> bytes:

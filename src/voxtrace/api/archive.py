@@ -64,9 +64,7 @@ class Archive:
             raise UsageError("give the files or folders to index, and no empty name")
         if not self._folder.exists:
             self._create(as_model(self._chosen))
-        indexer = Indexer(
-            self._folder, self._index, system_of(self.model), self.model.sketcher, self._workers, on_failure
-        )
+        indexer = Indexer(self._folder, self._index, system_of(self.model), self._workers, on_failure)
         return indexer.run(list(dict.fromkeys(map(location, paths))), prune)
 
     def relocate(self, old: PathLike, new: PathLike) -> int:

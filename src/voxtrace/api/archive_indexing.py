@@ -15,7 +15,6 @@ from voxtrace.audio import Recording, audio_files
 from voxtrace.errors import AudioError, VoxtraceWarning
 from voxtrace.files import PathLike
 from voxtrace.scoring.system import System
-from voxtrace.spaces.sketch import Sketcher
 from voxtrace.store.archive import ArchiveFolder, Heard, Sighting, Stamp
 from voxtrace.store.archive_index import VectorIndex
 from voxtrace.tracking.diarization import diarize
@@ -52,7 +51,6 @@ class Indexer:
     archive: ArchiveFolder
     index: VectorIndex
     system: System
-    sketcher: Sketcher
     workers: Workers
     on_failure: Callable[[Failure], object] | None
     done: Indexed = field(default_factory=Indexed)
@@ -69,7 +67,7 @@ class Indexer:
             self.workers.report(_TASK, at, len(due))
             new = self._link(due[at : at + size], known)
             finished = min(at + size, len(due)) - len(new)
-            results = self.workers.map(partial(_listened, self.system, self.sketcher), [each[0] for each in new])
+            results = self.workers.map(partial(_listened, self.system), [each[0] for each in new])
             for count, (result, sightings) in enumerate(zip(results, new, strict=True), finished + 1):
                 self._store(sightings, result)
                 self.workers.report(_TASK, count, len(due))
@@ -171,10 +169,10 @@ def _sighted(path: str) -> Sighting | AudioError:
     return Sighting(path, Stamp(status.st_size, status.st_mtime_ns), digest)
 
 
-def _listened(system: System, sketcher: Sketcher, file: Sighting) -> tuple[float, Heard] | AudioError:
+def _listened(system: System, file: Sighting) -> tuple[float, Heard] | AudioError:
     """The recording's length in seconds, and its voices."""
     try:
-        found = diarize(Recording(file.path).blocks(), system, sketcher)
+        found = diarize(Recording(file.path).blocks(), system)
     except AudioError as error:
         return error.with_traceback(None)
     if _stamp(file.path) != file.stamp:

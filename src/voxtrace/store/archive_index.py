@@ -5,7 +5,8 @@ It is only a cache. A shard that is out of date, missing or damaged is made from
 
 import sqlite3
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -45,9 +46,9 @@ class VectorIndex:
         self._mapped = {shard: index for shard in shards if (index := self._mapped.get(shard) or self._map(shard))}
         nearest = []
         for band, query in zip(BANDS, compact.queries(voiceprint[None])[0].astype(np.float32), strict=True):
-            found = [
-                self._opened(shard).search(query[None], min(count, SHARD)) for shard in shards if shard.band == band
-            ]
+            own = (self._opened(shard) for shard in shards if shard.band == band)
+            with self._one_thread():
+                found = [index.search(query[None], min(count, SHARD)) for index in own]
             products, ids = (np.concatenate(side, axis=None) for side in zip(*found, strict=True))
             best = ids[np.lexsort((ids, -products))[:count]]
             nearest.append(best[best >= 0].tolist())  # FAISS pads with −1
@@ -86,7 +87,8 @@ class VectorIndex:
         as_they_are = faiss.ScalarQuantizer.QT_8bit_direct_signed
         index = faiss.IndexIDMap(faiss.IndexScalarQuantizer(compact.SIZE, as_they_are, faiss.METRIC_INNER_PRODUCT))
         vectors = np.frombuffer(b"".join(blob for _, blob in rows), np.int8).reshape(-1, compact.SIZE)
-        index.add_with_ids(vectors.astype(np.float32), np.array([voice for voice, _ in rows], np.int64))
+        with self._one_thread():
+            index.add_with_ids(vectors.astype(np.float32), np.array([voice for voice, _ in rows], np.int64))
         return index
 
     def _opened(self, shard: _Shard) -> Any:
@@ -111,6 +113,16 @@ class VectorIndex:
         with suppress(OSError):
             return zlib.crc32(self._path(shard).read_bytes()) == shard.checksum
         return False
+
+    @contextmanager
+    def _one_thread(self) -> Iterator[None]:
+        """FAISS spreads queries, not one query's work, so its other threads would only spin."""
+        before = self._faiss.omp_get_max_threads()
+        self._faiss.omp_set_num_threads(1)
+        try:
+            yield
+        finally:
+            self._faiss.omp_set_num_threads(before)
 
     def _path(self, shard: _Shard) -> Path:
         return self._folder / shard.name

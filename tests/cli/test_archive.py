@@ -1,0 +1,54 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from archives import write_recording, write_tiny_model
+from samples import DEMO
+
+import voxtrace
+
+
+def test_index_search_and_move(cli, gallery):
+    for number in range(2):
+        write_recording(f"audio/{number}.wav", number)
+    Path("audio/bad.wav").write_text("not audio")
+    result = cli("index", "audio", "--archive", "a", "--model", write_tiny_model("tiny.safetensors"), "--json")
+    bad, summary = result.records
+    assert (result.status, Path(bad["file"]).name, summary["added"], summary["failed"]) == (2, "bad.wav", 2, 1)
+    Path("audio/bad.wav").unlink()
+    Path("audio").rename("moved")
+    assert cli("index", "moved", "--archive", "a", "--moved-from", "audio") == (0, "a: 0 added, 2 unchanged.\n", "")
+    best = cli("search", "--like", "moved/1.wav", "--archive", "a", "--json", "--report", "page.html").records[0]
+    assert (best["file"], best["believed"]) == (str(Path("moved/1.wav").resolve()), True)
+    assert 0 <= best["start"] < best["end"] <= 2 < best["llr"]
+    assert "<audio" in Path("page.html").read_text()
+    assert cli("search", "John", "--archive", "a", "--top", 2, "--prior", 1e-30).out.count("?") == 2
+    assert cli("search", "John", "--archive", "a", "--threshold", 1000)[:2] == (0, "")
+    assert "would overwrite" in cli("search", "John", "--archive", "a", "--report", "a/catalogue.db").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "either"),
+        (["John", "--like", "a.wav"], "either"),
+        (["John", "--start", 3], "--like clip"),
+        (["John", "--top", 0], "at least 1"),
+        (["John"], "no archive here"),
+    ],
+)
+def test_a_mistaken_search(cli, arguments, message):
+    status, _, err = cli("search", *arguments, "--archive", "a")
+    assert status == 2
+    assert message in err
+
+
+def test_exported_compact_voiceprints_score_by_an_integer_dot_product(cli, gallery):
+    assert cli("speakers", "export", "small.jsonl", "--compact").status == 0
+    lines = list(map(json.loads, Path("small.jsonl").read_text().splitlines()))
+    exported = np.array([np.frombuffer(bytes.fromhex(line["voiceprint"]), np.int8) for line in lines], int)
+    assert ([line["speaker"] for line in lines], exported.shape) == (["John", "Linda"], (2, 512))
+    for row, name in enumerate(["John", "Linda"]):
+        assert np.argmax(exported @ voxtrace.compact_voiceprint(DEMO / f"clips/{name}.opus")) == row
+    assert "already exists" in cli("speakers", "export", "small.jsonl", "--compact").err
