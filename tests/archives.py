@@ -15,7 +15,6 @@ from voxtrace.gmm.mixture import Mixture
 from voxtrace.scoring.calibration import Calibration
 from voxtrace.scoring.system import Backend, Cohort
 from voxtrace.spaces.quantised import Quantised, unit
-from voxtrace.spaces.sketch import Sketcher
 from voxtrace.spaces.supervector import CompensatedSpace, SupervectorEncoder
 from voxtrace.store.model import write_model
 
@@ -36,7 +35,6 @@ def write_tiny_model(path, seed=0, calibrated=True):
     parts = {
         "encoder": SupervectorEncoder(space, space),
         "backend": Backend((cohort, cohort), (calibration,) * 3 * calibrated),
-        "sketcher": Sketcher(front_end, mixture, noise(36, 4) / 10, np.ones(4, np.float32)),
     }
     write_model(path, parts, {})
     return path
