@@ -119,7 +119,11 @@ def accuracy(protocol, scratch):
         thresholds = np.sort(scores)
         miss = np.sort(scores[is_target]).searchsorted(thresholds) / is_target.sum()
         false = 1 - np.sort(scores[~is_target]).searchsorted(thresholds) / (~is_target).sum()
-        say(scores=name, eer=100 * float(np.interp(0, miss - false, miss)), tests_per_enrolment=len(own))
+        say(
+            scores=name,
+            eer=100 * float(np.interp(0, miss - false, miss)),
+            tests_per_enrolment=len(trials) / len(set(enrols)),
+        )
 
 
 def synthetic_compacts(real, count, rng):

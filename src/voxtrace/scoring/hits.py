@@ -1,16 +1,14 @@
 """Which of an archive's voices to believe are one person's.
 
-`Rule.needed` suits a person who is in one recording or none. But people recur, so the share of the archive that is
-theirs gets a beta prior, and each voice is judged given the others that are believed. With k of those among N voices,
-its prior odds are (a + k) / (b + N − 1 − k), where a and b are such that k = 0 gives `Rule.needed(N)`.
+People recur, so the share of the archive that is theirs is unknown. It gets a Beta(1, b) prior, with b = (1 − p) / p
+for the rule's prior p, and each voice is judged given the others. With k of those believed among N voices, its prior
+odds are (1 + k) / (b + N − 1 − k): a large archive is expected to hold the person about once, until it shows more.
 """
 
 import numpy as np
 
 from voxtrace.arrays import Floats
 from voxtrace.scoring.decisions import Rule
-
-_RECURRENCE = 9  # 1 / a, which is the rule's number of strangers for each speaker
 
 
 def needed(rule: Rule, scores: Floats, voices: int) -> float:
@@ -19,10 +17,9 @@ def needed(rule: Rule, scores: Floats, voices: int) -> float:
     It is that of the largest set whose members all reach it. It never falls below what one trial needs, since a
     look-alike who recurs is not fresh evidence each time.
     """
-    if rule.threshold is not None:
-        return rule.threshold
-    others = np.arange(len(scores))
-    alone = np.array([rule.needed(voices - count) for count in range(len(scores))])
-    bars = np.maximum(alone - np.log1p(_RECURRENCE * others), rule.needed())
+    if rule.threshold is not None or not len(scores):
+        return rule.needed()
+    b, others = (1 - rule.prior) / rule.prior, np.arange(len(scores))
+    bars = np.log(np.maximum((b + voices - 1 - others) / (1 + others), b))
     reached = np.flatnonzero(np.sort(scores)[::-1] >= bars)
-    return float(bars[reached[-1]]) if len(reached) else rule.needed(voices)
+    return float(bars[reached[-1] if len(reached) else 0])
