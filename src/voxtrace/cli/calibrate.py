@@ -1,0 +1,30 @@
+"""`voxtrace calibrate`"""
+
+from typing import Annotated
+
+import voxtrace
+from voxtrace.cli import console
+from voxtrace.cli.options import Jobs, Json, argument, option, workers
+from voxtrace.cli.paths import check_output
+
+
+def calibrate(
+    corpus: Annotated[str, argument("A folder per speaker, a CSV or TSV manifest, or a Kaldi data folder.", "CORPUS")],
+    *,
+    output: Annotated[str, option("The model file to write.", "MODEL", "--output", "-o")],
+    model: Annotated[
+        str | None, option("A model file, an ONNX file, campplus or resnet34. Default: the bundled model.", "MODEL")
+    ] = None,
+    allow_pipes: Annotated[bool, option("Run the shell commands in a wav.scp.", None, "--allow-pipes")] = False,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Fit a model's cohort and calibration to your own labelled audio, and write a new model."""
+    base = voxtrace.Model(model)
+    check_output(output, [corpus, base.path])
+    made = voxtrace.calibrate(corpus, output, base, allow_pipes=allow_pipes, workers=workers(jobs))
+    heard = made.provenance["calibration"]
+    if as_json:
+        console.say_json(file=output, **heard)
+    else:
+        console.say(f"{output}: calibrated on {heard['speakers']} speakers, {heard['hours']:.2f} h")
