@@ -90,7 +90,7 @@ def listen(
 
 def _refuse_several(excerpt: Excerpt, model: Model) -> None:
     assert model.system
-    if not (turns := several_voices(excerpt.blocks(), model.system, model.sketcher)):
+    if not (turns := several_voices(excerpt.blocks(), model.system)):
         return
     voices: dict[str, list[tuple[float, float]]] = {}
     for turn in turns:

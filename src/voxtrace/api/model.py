@@ -14,7 +14,6 @@ from voxtrace.files import PathLike, replacing
 from voxtrace.scoring.system import Backend, System
 from voxtrace.spaces.base import Space
 from voxtrace.spaces.neural import NeuralEncoder
-from voxtrace.spaces.sketch import Sketcher
 from voxtrace.spaces.supervector import SupervectorEncoder
 from voxtrace.store.model import ModelFile, write_model
 from voxtrace.store.networks import PRESETS, fetched, read_network, shipped_constants
@@ -47,12 +46,6 @@ class Model:
             return None
         encoder = self._network or self._part("encoder", SupervectorEncoder)
         return System(encoder, self._constants.part("backend", Backend) if self._constants else None)
-
-    @cached_property
-    def sketcher(self) -> Sketcher:
-        borrowed = self._network and not self._has("sketcher")
-        sketcher: Sketcher = (Model() if borrowed else self)._part("sketcher", Sketcher)
-        return sketcher
 
     @cached_property
     def digest(self) -> str:
@@ -98,7 +91,7 @@ class Model:
         elif self.system:
             parts["encoder"] = self.system.encoder
         if self.system:
-            parts |= {"sketcher": self.sketcher} | ({"backend": self.system.backend} if self.system.backend else {})
+            parts |= {"backend": self.system.backend} if self.system.backend else {}
         return parts
 
     @cached_property

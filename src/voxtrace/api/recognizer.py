@@ -212,7 +212,7 @@ class Recognizer:
         if num_speakers is not None and num_speakers < 1:
             raise UsageError(f"the number of speakers must be at least 1, not {num_speakers}")
         if not by_segment and isinstance(self.space, System):
-            return Voices(self.space, self.model.sketcher, judge, num_speakers)
+            return Voices(self.space, judge, num_speakers)
         if num_speakers is not None:
             raise UsageError("the papers' methods track segment by segment, so the number of speakers can't help them")
         return Segments(judge, live)

@@ -12,6 +12,7 @@ from voxtrace.store.model import ModelFile, write_model
 from voxtrace.training.corpus import prepare
 from voxtrace.training.papers import train_papers
 from voxtrace.training.recipe import Recipe, read_recipe
+from voxtrace.training.standard.system import train_standard
 from voxtrace.training.workspace import workspace_beside
 from voxtrace.workers import Workers
 
@@ -42,6 +43,8 @@ def train(
         parts: dict[str, object] = {}
         if plan.papers:
             parts["papers"] = train_papers(excerpts, plan.papers, workspace, workers, seed)
+        if plan.standard:
+            parts |= train_standard(excerpts, plan.standard, workspace, workers, seed)
         provenance = {
             "speakers": len({excerpt.speaker for excerpt in excerpts}),
             "hours": round(sum(excerpt.seconds for excerpt in excerpts) / 3600, 3),

@@ -8,8 +8,8 @@ from voxtrace.features.frames import SILENT
 _RANGE = 16.0  # nats (70 dB) below the loud frames; anything fainter is silence and takes no part in the fit
 _BINS = 64
 _LEAST_CONTRAST = 1.4  # nats (6 dB) between the two means. Hum, tones and steady noise have less
-_THRESHOLD = 0.35  # of the way from the quiet mean to the loud one
-_HANGOVER = 12  # frames kept on each side: weak consonants say much about a speaker
+_THRESHOLD = 0.3  # of the way from the quiet mean to the loud one
+_HANGOVER = 18  # frames kept on each side: weak consonants say much about a speaker
 _SHORTEST = 5  # frames in a row; fewer is a click
 
 

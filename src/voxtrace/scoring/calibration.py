@@ -19,6 +19,9 @@ SAME_APART, SAME_SHARED, OTHER_APART, OTHER_SHARED = CASES = range(4)
 _SHARED_IF_SAME, _SHARED_IF_OTHER = 0.4, 0.1  # a and b
 _SHORTEST, _LONGEST = 0.5, 60.0  # seconds; the fit has seen nothing beyond them
 _MOST_ALIKE = 9.0  # a room hardly does more; it is one person under two names
+_KNEE = 1  # the score at which the lines may bend, since the cases differ in spread
+_UNLIKE = -0.5  # voices recorded apart seldom score higher
+_PLAIN_TERMS = 7
 _HALF_WEIGHT = 2  # this many other voices count half as much as very many
 
 
@@ -30,22 +33,34 @@ class Company:
     enrolled: Floats | float = 0.0
     """The median score of the enrolled side against the others."""
     test: Floats | float = 0.0
+    cohesion: Floats | float = 0.0
+    """The median score among the others themselves."""
 
 
 ALONE = Company()
 
 
-def terms(scores: Floats, enrolled_seconds: Floats, test_seconds: Floats, company: Company) -> list[Floats]:
-    """What the log-likelihood of each case is linear in."""
+def terms(
+    scores: Floats, outlines: Floats, enrolled_seconds: Floats, test_seconds: Floats, company: Company
+) -> list[Floats]:
+    """What the log-likelihood of each case is linear in.
+
+    `outlines` are the cosines of the compact voiceprints. They hold only the directions in which voices differ most,
+    which an unfamiliar room touches less than it does the whole score.
+    """
     first, second = (np.clip(seconds, _SHORTEST, _LONGEST) ** -0.5 for seconds in (enrolled_seconds, test_seconds))
     shorter, longer = np.maximum(first, second), np.minimum(first, second)
-    alone = [np.ones(1, np.float32), shorter, longer, scores, scores * shorter, scores * longer]
+    bend = np.logaddexp(0, scores - _KNEE)
+    alone = [np.ones(1, np.float32), shorter, longer, scores, scores * shorter, scores * longer, bend]
+    alone += [outlines, outlines * shorter]
     if company is ALONE:
         return alone
-    weight = np.asarray(company.voices / (company.voices + _HALF_WEIGHT))
-    sides = np.minimum(company.enrolled, _MOST_ALIKE), np.minimum(company.test, _MOST_ALIKE)
-    less, more = np.minimum(*sides), np.maximum(*sides)
-    return [*alone, weight, weight * shorter, weight * less, weight * less * shorter, weight * more]
+    enrolled, test, cohesion = (np.minimum(x, _MOST_ALIKE) for x in (company.enrolled, company.test, company.cohesion))
+    less, more = np.minimum(enrolled, test), np.maximum(enrolled, test)
+    # Any one measure that is low rules out a shared room, however high the others are.
+    lows = [np.minimum(measure, _UNLIKE) for measure in (less, more, cohesion)]
+    weight = company.voices / (company.voices + _HALF_WEIGHT)
+    return alone + [np.asarray(weight * term) for term in (1, shorter, less, less * shorter, more, cohesion, *lows)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,15 +87,25 @@ class Calibration:
         from scipy.special import log_softmax
 
         share = importance / np.bincount(cases, importance)[cases] / len(CASES)
-        variances, axes = np.linalg.eigh((trial_terms.T * share) @ trial_terms)
-        whiten = axes / np.sqrt(variances + 1e-6)  # the terms are so alike that the search would crawl without it
-        inputs, wanted = trial_terms @ whiten, np.eye(len(CASES))[cases]
+        # Only the score and the durations tell a voice from another. The rest may only raise or lift the doubt.
+        apart = _whitening(trial_terms * (np.arange(trial_terms.shape[1]) < _PLAIN_TERMS), share)
+        shared = _whitening(trial_terms, share)
+        whiten = np.array([shared if case in (SAME_SHARED, OTHER_SHARED) else apart for case in CASES])
+        wanted = np.eye(len(CASES))[cases]
         penalty = 0.2 / np.bincount(cases).min()  # few trials that happen to separate must not promise certainty
 
+        def weights(flat: Floats) -> Floats:
+            return np.asarray(np.einsum("cij,cj->ci", whiten, flat.reshape(len(CASES), -1)))
+
         def loss(flat: Floats) -> tuple[float, Floats]:
-            logs = log_softmax(inputs @ flat.reshape(len(CASES), -1).T, axis=1)
-            gradient = ((np.exp(logs) - wanted).T * share) @ inputs
+            logs = log_softmax(trial_terms @ weights(flat).T, axis=1)
+            gradient = np.einsum("ci,cij->cj", ((np.exp(logs) - wanted).T * share) @ trial_terms, whiten)
             return penalty * flat @ flat / 2 - share @ (logs * wanted).sum(1), gradient.ravel() + penalty * flat
 
-        found = minimize(loss, np.zeros(len(CASES) * len(whiten)), jac=True, method="L-BFGS-B")
-        return cls(found.x.reshape(len(CASES), -1) @ whiten.T)
+        return cls(weights(minimize(loss, np.zeros(whiten[:, 0].size), jac=True, method="L-BFGS-B").x))
+
+
+def _whitening(trial_terms: Floats, share: Floats) -> Floats:
+    """The terms are so alike that the search would crawl without it. One that is always zero gets no weight."""
+    variances, axes = np.linalg.eigh((trial_terms.T * share) @ trial_terms)
+    return np.asarray(axes * (variances > 1e-9) / np.sqrt(abs(variances) + 1e-6))

@@ -21,6 +21,11 @@ def compact(wide: Floats, narrow: Floats) -> Ints:
     return np.asarray(np.clip(np.rint(unit(np.hstack(parts)) * LENGTH), -127, 127).astype(np.int8))
 
 
+def cosines(first: Ints, second: Ints) -> Floats:
+    """(first, second)"""
+    return first.astype(np.float32) @ second.astype(np.float32).T / np.float32(LENGTH**2)
+
+
 def queries(voiceprints: Ints) -> Ints:
     """(n, 512) → (n, 2, 512): as they are, and in the telephone band alone, where narrow-band voices can compete."""
     narrow = voiceprints.copy()

@@ -16,7 +16,7 @@ from voxtrace.scoring.system import Prints, System
 from voxtrace.spaces.base import Space
 
 PRIOR = 0.01
-_STRANGERS_PER_SPEAKER = 9  # however large the gallery, nine voices in ten are expected to be strangers
+_SMALL_GALLERY = 10  # a larger one is no likelier to hold a voice than this, so its speakers share their odds
 _LEAD = math.log(10)  # a name must be this much likelier than the next
 _CANDIDATES = 5
 _SHORTLIST = 20  # for each band
@@ -63,7 +63,7 @@ class Rule:
         """The score at which one of so many candidates becomes likelier than not."""
         if self.threshold is not None:
             return self.threshold
-        return math.log((1 - self.prior) / self.prior + _STRANGERS_PER_SPEAKER * max(0, hypotheses - 1))
+        return math.log((1 - self.prior) / self.prior * max(1, hypotheses / _SMALL_GALLERY))
 
     def objection(self, score: float, seconds: float, calibrated: bool, hypotheses: int = 1) -> str | None:
         """Why this score, from so many seconds of speech, is not enough; or None if it is."""

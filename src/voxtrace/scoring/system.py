@@ -132,7 +132,9 @@ class System:
             np.where(band, side[..., NARROW], side[..., WIDE])
             for side in (enrolled["seconds"][:, None], tests["seconds"])
         )
-        trial_terms = terms(similarities, *seconds, company=company)
+        trial_terms = terms(
+            similarities, compact.cosines(enrolled["compact"], tests["compact"]), *seconds, company=company
+        )
         llrs = np.zeros(similarities.shape, np.float32)
         for sides, calibration in enumerate(self.backend.calibrations):
             if (these := narrow_sides == sides).any():

@@ -14,7 +14,7 @@ from voxtrace.spaces.encoder import Evidence
 from voxtrace.spaces.quantised import Quantised, unit
 
 _RELEVANCE = 3
-_PLENTY = 6.0  # seconds. Neighbouring frames overlap, so beyond this every second one says as much as all
+_PLENTY = 20.0  # seconds. Neighbouring frames overlap, so beyond this every second one says as much as all
 
 
 def supervectors(sums: Floats, background: Mixture) -> Floats:

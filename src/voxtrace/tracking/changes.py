@@ -4,51 +4,50 @@ from itertools import pairwise
 
 import numpy as np
 
-from voxtrace.arrays import Bools, Floats, Ints
-from voxtrace.features.cepstra import FrontEnd
+from voxtrace.arrays import Floats, Ints
 from voxtrace.features.speech import Speech
+from voxtrace.tracking.cells import CELL, Cells
 
-_FRONT_END = FrontEnd(cepstra=12, scale="broad")
-_STEP = 10  # frames between candidate changes
-_REACH = 12  # steps compared on each side of a candidate
-_SHORTEST = 6  # steps between changes
+_PENALTY = 1.7  # a segment that must carry its own evidence is cut only by clear changes
+_CEPSTRA = 12  # a second of speech can't fill a larger covariance
+_REACH = 12  # cells compared on each side of a candidate
+_SHORTEST = 6  # cells between changes
 _PAUSE = 50  # frames of silence that always end a segment
 
 
-def segments(speech: Speech, penalty: float = 1.3) -> list[tuple[int, int]]:
+def segments(speech: Speech, penalty: float = _PENALTY) -> list[tuple[int, int]]:
     """The (start, stop) frames of each stretch that seems to be one voice."""
-    voiced = np.flatnonzero(speech.voiced)
-    if not len(voiced):
-        return []
-    changes = speaker_changes(_FRONT_END.static(speech.frames)[voiced, 1:], penalty)
-    pauses = np.flatnonzero(np.diff(voiced) > _PAUSE) + 1
+    cells = Cells.of(speech)
+    ends = [*cuts(cells, penalty).tolist(), len(cells.voiced)]
+    return [(int(cells.voiced[first]), int(cells.voiced[last - 1]) + 1) for first, last in pairwise([0, *ends]) if last]
+
+
+def cuts(cells: Cells, penalty: float) -> Ints:
+    """Where each segment but the first begins, counted in speech frames."""
+    changes = CELL * speaker_changes(cells.moments[:, : 1 + _CEPSTRA, : 1 + _CEPSTRA], penalty)
+    pauses = np.flatnonzero(np.diff(cells.voiced) > _PAUSE) + 1
     # A change that is found close to a pause is that pause.
-    apart: Bools = (abs(changes[:, None] - pauses) > _SHORTEST * _STEP // 2).all(1)
-    cuts = sorted({0, *changes[apart].tolist(), *pauses.tolist(), len(voiced)})
-    return [(int(voiced[first]), int(voiced[last - 1]) + 1) for first, last in pairwise(cuts)]
+    return np.union1d(changes[(abs(changes[:, None] - pauses) > _SHORTEST * CELL // 2).all(1)], pauses)
 
 
-def speaker_changes(features: Floats, penalty: float) -> Ints:
-    """(frames, D) → the frames at which two full-covariance Gaussians explain the neighbourhood better than one."""
-    steps, size = len(features) // _STEP, features.shape[1]
-    if steps < 2 * _SHORTEST:
+def speaker_changes(moments: Floats, penalty: float) -> Ints:
+    """The cells at which two Gaussians explain the neighbourhood better than one, after paying for their parameters."""
+    cells, size = len(moments), moments.shape[1] - 1
+    if cells < 2 * _SHORTEST:
         return np.zeros(0, int)
-    # With a 1 before each frame, one running sum of outer products holds the count, the sum and the scatter.
-    padded = np.ones((steps, _STEP, 1 + size))
-    padded[..., 1:] = (features - features.mean(0))[: steps * _STEP].reshape(steps, _STEP, size)
-    running = np.zeros((steps + 1, 1 + size, 1 + size))
-    np.cumsum(padded.transpose(0, 2, 1) @ padded, axis=0, out=running[1:])
+    running = np.zeros((cells + 1, 1 + size, 1 + size))
+    np.cumsum(moments, axis=0, dtype=np.float64, out=running[1:])
 
-    at = np.arange(_SHORTEST, steps - _SHORTEST + 1)
-    first, last = np.maximum(at - _REACH, 0), np.minimum(at + _REACH, steps)
+    at = np.arange(_SHORTEST, cells - _SHORTEST + 1)
+    first, last = np.maximum(at - _REACH, 0), np.minimum(at + _REACH, cells)
     # Most windows serve twice: after one candidate and before another.
-    windows, which = np.unique(np.stack([first, first, at]) * (steps + 1) + [last, at, last], return_inverse=True)
-    both, before, after = _spread(running[windows % (steps + 1)] - running[windows // (steps + 1)])[which]
+    windows, which = np.unique(np.stack([first, first, at]) * (cells + 1) + [last, at, last], return_inverse=True)
+    both, before, after = _spread(running[windows % (cells + 1)] - running[windows // (cells + 1)])[which]
     parameters = size * (size + 3) / 2
-    gain = (both - before - after - penalty * parameters * np.log((last - first) * _STEP)) / 2
+    gain = (both - before - after - penalty * parameters * np.log((last - first) * CELL)) / 2
 
     nearby = np.lib.stride_tricks.sliding_window_view(np.pad(gain, _SHORTEST - 1), 2 * _SHORTEST - 1)
-    return np.asarray(at[(gain > 0) & (nearby.argmax(1) == _SHORTEST - 1)] * _STEP)
+    return np.asarray(at[(gain > 0) & (nearby.argmax(1) == _SHORTEST - 1)])
 
 
 def _spread(sums: Floats) -> Floats:

@@ -1,77 +1,81 @@
-"""Grouping sketches by voice, and moving the boundaries between the groups. Arrays in, arrays out."""
+"""Which cells of a window are which voice: join segments that are alike, then move the boundaries."""
 
 import numpy as np
 
 from voxtrace.arrays import Floats, Ints
-from voxtrace.spaces.sketch import CELL_SECONDS
+from voxtrace.tracking.cells import CELL, Cells
+from voxtrace.tracking.changes import cuts
+from voxtrace.tracking.gaussians import Gaussians, log_densities, usual_covariance
 
-DRIFT = 0.12
-"""How much a voice's mean wanders however long it is heard, as a share of the variance of one second."""
-SAME_ROOM = 0.3
-"""The share of the spread between voices that remains when they have one microphone."""
-SWITCH = 6.0
-"""What a change of voice costs in mid-speech, in nats."""
-PAUSE_SHARE = 0.4
-
-
-def _variance(seconds: Floats) -> Floats:
-    return (1 / seconds + DRIFT).astype(np.float32)
+NEAR = 3.5
+"""Groups closer than this are joined. It errs towards too many, which the encoder can still merge."""
+_PENALTY = 1.3  # needless cuts are cheap here
+_PASSES = 2
+_SWITCH, _SWITCH_AT_PAUSE = 120.0, 50.0  # nats; frames overlap, so their likelihoods count everything many times
+_LONG_PAUSE = 20  # frames
 
 
-def affinities(means: Floats, seconds: Floats, other_means: Floats, other_seconds: Floats, spread: Floats) -> Floats:
-    """(groups, others): the log-likelihood ratio that two groups are one voice.
+def cluster(cells: Cells, known: Floats, near: float = NEAR) -> Ints:
+    """For each cell, the index of a voice in `known`, which holds their moments so far, or a higher number."""
+    labels = len(known) + np.searchsorted(cuts(cells, _PENALTY), np.arange(len(cells.moments)) * CELL + CELL // 2)
+    pauses = np.diff(cells.centres, prepend=0) - CELL
+    costs = np.interp(pauses, [0, _LONG_PAUSE], [_SWITCH, _SWITCH_AT_PAUSE])
+    usual = None
+    for _ in range(_PASSES):
+        labels, moments = _totals(labels, cells.moments, known)
+        usual = usual_covariance(moments) if usual is None else usual
+        labels = resegment(agglomerate(moments, usual, len(known), near).gains(cells.moments), costs)
+    return labels
 
-    It rests on their difference alone, so that a room which colours every voice alike is no evidence.
+
+def _totals(labels: Ints, cells: Floats, known: Floats) -> tuple[Ints, Floats]:
+    """The labels renumbered without gaps, and the moments of each, the past included."""
+    used, labels = np.unique(np.concatenate([np.arange(len(known)), labels]), return_inverse=True)
+    labels = labels[len(known) :]
+    members = (labels == np.arange(len(used))[:, None]).astype(np.float32)
+    moments = (members @ cells.reshape(len(cells), -1)).astype(np.float64).reshape(-1, *cells.shape[1:])
+    moments[: len(known)] += known
+    return labels, moments
+
+
+def agglomerate(moments: Floats, usual: Floats, settled: int, near: float) -> Gaussians:
+    """The groups that remain. The first `settled` keep their places, and never join each other."""
+    groups = Gaussians.of(moments.copy(), usual)
+    while True:
+        distances = groups.distances()
+        distances[:settled, :settled] = np.inf
+        first, second = nearest_pairs(distances, near)
+        if not len(first):
+            return groups
+        groups.moments[first] += groups.moments[second]
+        groups.densities[first] = log_densities(groups.moments[first], usual)
+        groups = Gaussians(np.delete(groups.moments, second, 0), np.delete(groups.densities, second, 0))
+
+
+def nearest_pairs(distances: Floats, limit: float) -> tuple[Ints, Ints]:
+    """The pairs within `limit` that are each other's nearest, the closest first.
+
+    Joining them all at once takes a few rounds, where joining the best pair alone would take one for each group.
     """
-    same = (_variance(seconds)[:, None] + _variance(other_seconds))[..., None]
-    ratio = same / (same + np.float32(2 * SAME_ROOM) * spread)
-    squares = np.square(means[:, None] - other_means)
-    return np.asarray(-(np.einsum("abd,abd->ab", squares, 1 - ratio) / same[..., 0] + np.log(ratio).sum(2)) / 2)
+    rows = np.arange(len(distances))
+    distances = np.where(rows[:, None] == rows, np.inf, np.maximum(distances, distances.T))
+    nearest, gaps = distances.argmin(1), distances.min(1)
+    first = rows[(nearest[nearest] == rows) & (rows < nearest) & (gaps < limit)]
+    first = first[np.argsort(gaps[first], kind="stable")]
+    return first, nearest[first]
 
 
-def agglomerate(sums: Floats, seconds: Floats, settled: int, spread: Floats, threshold: float) -> Ints:
-    """For each group, the first of those it has joined. The first `settled` groups never join each other.
-
-    `sums` is (groups, size), each a mean sketch times its seconds.
-    """
-    sums, seconds, leader = sums.copy(), seconds.copy(), np.arange(len(seconds))
-    alive, changed = leader.copy(), leader[settled:].copy()
-    table = np.full((len(leader), len(leader)), -np.inf, np.float32)
-    while len(changed):
-        means = sums / seconds[:, None]
-        fresh = affinities(means[changed], seconds[changed], means[alive], seconds[alive], spread)
-        table[np.ix_(changed, alive)], table[np.ix_(alive, changed)] = fresh, fresh.T
-        table[:settled, :settled] = table[changed, changed] = -np.inf
-        # All pairs that prefer each other join at once, which takes a few rounds instead of one for each group.
-        best = table.argmax(1)
-        changed = alive[(best[best[alive]] == alive) & (alive < best[alive]) & (table[alive, best[alive]] > threshold)]
-        gone = best[changed]
-        sums[changed] += sums[gone]
-        seconds[changed] += seconds[gone]
-        table[gone], table[:, gone] = -np.inf, -np.inf
-        joined = np.arange(len(leader))
-        joined[gone] = changed
-        leader = joined[leader]
-        alive = np.unique(leader)
-    return leader
-
-
-def resegment(sketches: Floats, means: Floats, seconds: Floats, at_pause: Floats) -> Ints:
-    """The likeliest voice for each cell, by Viterbi. `at_pause` is from 0 to 1, for the moment before each cell."""
-    if len(means) == 1:
-        return np.zeros(len(sketches), int)
-    # The mean of a voice that was barely heard is mostly its own cells, and would hold on to them without this charge.
-    doubt = (means.shape[1] / seconds).astype(np.float32)
-    gains = (sketches @ means.T - (np.einsum("vd,vd->v", means, means) + doubt) / 2) * np.float32(CELL_SECONDS)
+def resegment(gains: Floats, costs: Floats) -> Ints:
+    """The likeliest group for each cell, by Viterbi. `costs` is that of a change before each cell."""
     totals = (gains - gains.max(1, keepdims=True)).astype(np.float64)
-    costs = SWITCH * (1 - (1 - PAUSE_SHARE) * at_pause)
-    for before, now, cost in zip(totals, totals[1:], costs[1:].tolist(), strict=False):
-        now += np.maximum(before, max(before.tolist()) - cost)
+    if gains.shape[1] > 1:
+        for before, now, cost in zip(totals, totals[1:], costs[1:].tolist(), strict=False):
+            now += np.maximum(before, max(before.tolist()) - cost)
     switched = totals[:-1] < totals[:-1].max(1, keepdims=True) - costs[1:, None]
-    path, end = np.empty(len(sketches), int), len(sketches)
+    path, end = np.empty(len(gains), int), len(gains)
     while end:
-        voice = totals[end - 1].argmax()
-        starts = np.flatnonzero(switched[: end - 1, voice])
+        group = totals[end - 1].argmax()
+        starts = np.flatnonzero(switched[: end - 1, group])
         start = starts[-1] + 1 if len(starts) else 0
-        path[start:end], end = voice, start
+        path[start:end], end = group, start
     return path

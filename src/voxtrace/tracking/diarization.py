@@ -9,7 +9,6 @@ from voxtrace.arrays import Floats
 from voxtrace.scoring.decisions import Judge, Rule
 from voxtrace.scoring.roster import Roster
 from voxtrace.scoring.system import Prints, System
-from voxtrace.spaces.sketch import Sketcher
 from voxtrace.timeline import Turn
 from voxtrace.tracking.tracker import Tracker
 from voxtrace.tracking.voices import Voices
@@ -24,8 +23,8 @@ class Diarization:
     end: float
 
 
-def diarize(blocks: Iterable[Floats], system: System, sketcher: Sketcher, start: float = 0.0) -> Diarization:
-    voices = Voices(system, sketcher, Judge(system, Roster.of([], np.zeros((0, 0))), Rule()))
+def diarize(blocks: Iterable[Floats], system: System, start: float = 0.0) -> Diarization:
+    voices = Voices(system, Judge(system, Roster.of([], np.zeros((0, 0))), Rule()))
     tracker = Tracker(voices, start=start)
     for block in blocks:
         tracker.feed(block)

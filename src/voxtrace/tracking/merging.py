@@ -6,27 +6,34 @@ import numpy as np
 
 from voxtrace.arrays import Ints
 from voxtrace.scoring.system import Prints, System
-from voxtrace.spaces.encoder import Evidence
+from voxtrace.tracking.clustering import nearest_pairs
+from voxtrace.tracking.gaussians import Gaussians, usual_covariance
+from voxtrace.tracking.voice import Voice
 
-MERGE = 2.0
+# A room can make strangers alike to the encoder, and different words make one voice unlike itself to the Gaussians.
+# So both have a say: each unit of distance beyond _EVEN asks for _NATS more of the encoder's log-likelihood ratio.
+_EVEN = 3.8
+_NATS = 3.0
 
 
-def merge(system: System, evidence: Sequence[Evidence], speakers: int | None = None) -> tuple[Ints, Prints]:
+def merge(system: System, voices: Sequence[Voice], speakers: int | None = None) -> tuple[Ints, Prints]:
     """Which merged voice each one belongs to, and the merged voices' prints. With `speakers`, that many remain."""
-    pooled, prints, groups = list(evidence), system.prints(evidence), np.arange(len(evidence))
-    while len(pooled) > (speakers or 1):
-        llrs = system.within_recording(prints, prints)
-        np.fill_diagonal(llrs, -np.inf)
-        best, voices = llrs.argmax(1), np.arange(len(pooled))
-        mutual = voices[(best[best] == voices) & (voices < best)]
-        mutual = mutual[np.argsort(-llrs[mutual, best[mutual]])][: len(pooled) - (speakers or 1)]
-        joining = mutual[llrs[mutual, best[mutual]] > MERGE]
-        if not len(joining) and not (speakers and len(joining := mutual[:1])):
+    pooled, groups = list(voices), np.arange(len(voices))
+    prints = system.prints([voice.evidence for voice in voices])
+    usual = usual_covariance(np.array([voice.moments for voice in voices]))
+    while (spare := len(pooled) - (speakers or 1)) > 0:
+        distances = Gaussians.of(np.array([voice.moments for voice in pooled]), usual).distances()
+        doubts = _NATS * (distances - _EVEN) - system.within_recording(prints, prints)
+        first, second = (side[:spare] for side in nearest_pairs(doubts, 0))
+        if speakers and not len(first):
+            first, second = (side[:1] for side in nearest_pairs(doubts, np.inf))
+        if not len(first):
             break
-        for voice in joining:
-            pooled[voice] += pooled[best[voice]]
-        prints[joining] = system.prints([pooled[voice] for voice in joining])
-        voices[best[joining]] = joining
-        kept, renumbered = np.unique(voices, return_inverse=True)
-        pooled, prints, groups = [pooled[voice] for voice in kept], prints[kept], renumbered[groups]
+        for kept, gone in zip(first, second, strict=True):
+            pooled[kept] += pooled[gone]
+        prints[first] = system.prints([pooled[kept].evidence for kept in first])
+        joined = np.arange(len(pooled))
+        joined[second] = first
+        remaining, renumbered = np.unique(joined, return_inverse=True)
+        pooled, prints, groups = [pooled[kept] for kept in remaining], prints[remaining], renumbered[groups]
     return groups, prints

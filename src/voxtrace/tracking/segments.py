@@ -9,7 +9,6 @@ from voxtrace.scoring.decisions import Decision, Judge
 from voxtrace.tracking.changes import segments
 from voxtrace.tracking.tracker import Stretch
 
-_PENALTY = 1.7  # a segment must carry its own evidence, so only clear changes cut it
 _SHORTEST = 0.2  # seconds of speech
 _LONGEST_WAIT = 30 * FRAMES_PER_SECOND
 
@@ -23,7 +22,7 @@ class Segments:
         self._numbers = count()
 
     def label(self, speech: Speech, first: int, last: int) -> tuple[list[Stretch], int]:
-        spans = [(start, stop) for start, stop in segments(speech, _PENALTY) if stop > first and start < last]
+        spans = [(start, stop) for start, stop in segments(speech) if stop > first and start < last]
         if spans and spans[-1][1] > last and last - spans[-1][0] < self._patience:
             last = max(first, spans.pop()[0])  # it is still open
         heard = [(span, piece) for span in spans if (piece := speech.cut(*span)).seconds >= _SHORTEST]

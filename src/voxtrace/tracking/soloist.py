@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from voxtrace.arrays import Floats
 from voxtrace.scoring.system import System
-from voxtrace.spaces.sketch import Sketcher
 from voxtrace.timeline import Turn
 from voxtrace.tracking.diarization import diarize
 
@@ -13,9 +12,9 @@ _LEAST_SHARE = 0.08
 CLEARLY_OTHER = -4.0
 
 
-def several_voices(blocks: Iterable[Floats], system: System, sketcher: Sketcher, start: float = 0.0) -> list[Turn]:
+def several_voices(blocks: Iterable[Floats], system: System, start: float = 0.0) -> list[Turn]:
     """The turns, if another voice that is clearly not the main one has a real share of them. Otherwise none."""
-    found = diarize(blocks, system, sketcher, start)
+    found = diarize(blocks, system, start)
     if len(found.prints) < 2:
         return []
     seconds = found.prints["seconds"].max(1)

@@ -8,6 +8,7 @@ from voxtrace.errors import FormatError, no_such
 from voxtrace.files import PathLike
 from voxtrace.store.records import build
 from voxtrace.training.papers_recipe import PapersRecipe
+from voxtrace.training.standard.recipe import StandardRecipe
 
 _SHIPPED = Path(__file__).parent.parent / "data" / "recipes"
 MAX_BYTES = 1 << 20
@@ -15,9 +16,10 @@ MAX_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Recipe:
-    """Each field is a table of the file, and names a part of the model. A part without a table is not trained."""
+    """Each field is a table of the file. What has no table is not trained."""
 
     papers: PapersRecipe | None = None
+    standard: StandardRecipe | None = None
 
     def __post_init__(self) -> None:
         if not any(getattr(self, part.name) for part in fields(self)):

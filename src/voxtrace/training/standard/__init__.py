@@ -1,1 +1,1 @@
-"""Training the default system: the encoder, its cohort and calibration, and the tracker's sketches."""
+"""Training the default system: the encoder, its cohort and its calibration."""

@@ -9,13 +9,11 @@ from voxtrace.errors import UsageError
 from voxtrace.scoring.calibration import CASES, Calibration
 from voxtrace.scoring.system import Backend, System
 from voxtrace.spaces.encoder import BANDS
-from voxtrace.spaces.sketch import Sketcher
 from voxtrace.spaces.supervector import SupervectorEncoder
 from voxtrace.training.corpus import Excerpt, by_speaker
 from voxtrace.training.standard.augmented import Takes, augment
 from voxtrace.training.standard.encoder import FittedBand, fit_band
 from voxtrace.training.standard.recipe import StandardRecipe
-from voxtrace.training.standard.sketcher import fit_sketcher
 from voxtrace.training.standard.trials import Trials, stage_trials
 from voxtrace.training.workspace import Workspace
 from voxtrace.workers import Workers
@@ -57,9 +55,6 @@ def train_standard(
         return stage_trials(system, speakers[fold :: recipe.folds], workers, seed + fold)
 
     whole = fit("whole", takes)
-    sketcher = workspace.checkpoint(
-        "sketcher", Sketcher, partial(fit_sketcher, speakers, recipe.speeds, workspace, workers, seed)
-    )
     folds = [
         workspace.checkpoint(f"fold-{fold}/trials", tuple[Trials, ...], partial(held_out_trials, fold))
         for fold in range(recipe.folds)
@@ -68,7 +63,6 @@ def train_standard(
     return {
         "encoder": whole.encoder,
         "backend": Backend(whole.backend.cohorts, calibrations(folds)),
-        "sketcher": sketcher,
     }
 
 

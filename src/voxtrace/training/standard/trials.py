@@ -9,6 +9,7 @@ import numpy as np
 from voxtrace.arrays import Bools, Floats, Ints
 from voxtrace.features.filterbank import RATE
 from voxtrace.features.speech import Speech
+from voxtrace.scoring import compact
 from voxtrace.scoring.calibration import OTHER_APART, OTHER_SHARED, SAME_APART, SAME_SHARED, Company, terms
 from voxtrace.scoring.system import Prints, System
 from voxtrace.spaces.encoder import NARROW, Evidence
@@ -17,15 +18,27 @@ from voxtrace.training.corpus import Excerpt
 from voxtrace.training.standard.augmented import varied
 from voxtrace.workers import Workers
 
-AS_RECORDED = -1
+AS_RECORDED, OWN_ROOM = -1, -2  # shared rooms count from 0
 _SPEAKERS_PER_ROOM = 12
-_MOST_SPEAKERS = 250
-_MOST_SESSIONS = 3
 _TRIALS_PER_CASE = 12_000
 _COMPANY_SIZES = (0, 0, 0, 1, 2, 3, 4, 6, 10)
-_MISLEADING_COMPANY = 0.05  # how often two recordings share a room that the other voices were never in
+_MISLEADING_COMPANY = 0.01  # how often two recordings share a room that the other voices were never in
+_REAL_WEIGHT = 20.0
 _ENOUGH_RETURNING = 4  # speakers with several sessions, for real sessions to stand for "apart"
 _LABEL = np.dtype([(field, int) for field in ("speaker", "sex", "session", "room", "enrolment")])
+
+
+@dataclass(frozen=True)
+class Staging:
+    """How much to listen to. A slow encoder gets less."""
+
+    speakers: int = 250
+    sessions: int = 3
+    own_rooms: bool = True
+    """Whether each session is also heard in an ordinary room that nobody shares."""
+    enrolment: tuple[float, float] = (5, 45)
+    longest_test: float = 30
+    """In seconds."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,17 +49,11 @@ class Trials:
 
 
 def stage_trials(
-    system: System, speakers: Sequence[Sequence[Excerpt]], workers: Workers, seed: int
+    system: System, speakers: Sequence[Sequence[Excerpt]], workers: Workers, seed: int, staging: Staging | None = None
 ) -> tuple[Trials, ...]:
     """Trials in which none, one and both of the sides came by telephone."""
-    rng = np.random.default_rng(seed)
-    speakers = sorted(speakers, key=lambda excerpts: -len({each.session for each in excerpts}))[:_MOST_SPEAKERS]
-    rooms = max(2, len(speakers) // _SPEAKERS_PER_ROOM)
-    seats = rng.permutation(len(speakers)) % rooms
-    tasks = [(number, excerpts, int(seats[number]), rooms) for number, excerpts in enumerate(speakers)]
-    heard = list(workers.map(partial(_recorded, system, seed), tasks, "Staging trials"))
-    labels, direct, by_telephone = (np.concatenate(column) for column in zip(*heard, strict=True))
-    enrolment = labels["enrolment"] == 1
+    labels, direct, by_telephone = record_takes(system, speakers, workers, seed, staging or Staging())
+    enrolment, rng = labels["enrolment"] == 1, np.random.default_rng(seed)
     sides = [(direct, direct), (direct, by_telephone), (by_telephone, by_telephone)]
     return tuple(
         _trials(system, labels[enrolment], first[enrolment], labels[~enrolment], second[~enrolment], rng)
@@ -54,21 +61,31 @@ def stage_trials(
     )
 
 
+def record_takes(
+    system: System, speakers: Sequence[Sequence[Excerpt]], workers: Workers, seed: int, staging: Staging
+) -> tuple[np.ndarray, ...]:
+    """The takes' labels, and their prints as heard directly and by telephone."""
+    speakers = sorted(speakers, key=lambda excerpts: -len({each.session for each in excerpts}))[: staging.speakers]
+    rooms = np.random.default_rng(seed).permutation(len(speakers)) % max(1, len(speakers) // _SPEAKERS_PER_ROOM)
+    tasks = [(number, excerpts, int(rooms[number])) for number, excerpts in enumerate(speakers)]
+    heard = workers.map(partial(_recorded, system, staging, seed), tasks, "Staging trials")
+    return tuple(np.concatenate(column) for column in zip(*heard, strict=True))
+
+
 def _recorded(
-    system: System, seed: int, task: tuple[int, Sequence[Excerpt], int, int]
+    system: System, staging: Staging, seed: int, task: tuple[int, Sequence[Excerpt], int]
 ) -> tuple[np.ndarray, Prints, Prints]:
-    """One speaker's labelled takes, heard directly and by telephone."""
-    speaker, excerpts, seat, rooms = task
-    rng = np.random.default_rng([seed, speaker])
+    speaker, excerpts, shared_room = task
+    rng = np.random.default_rng([seed, 0, speaker])
     sessions = sorted({excerpt.session for excerpt in excerpts})
     labels, heard = [], list[Evidence]()
-    for excerpt in varied(excerpts, min(len(sessions), _MOST_SESSIONS)):
+    for excerpt in varied(excerpts, min(len(sessions), staging.sessions)):
         samples, session = excerpt.samples(), sessions.index(excerpt.session)
-        for room in (AS_RECORDED, seat, (seat + 1) % rooms):
-            place = np.random.default_rng([seed, rooms, room + 1 if room >= 0 else rooms + 1 + speaker * 9 + session])
-            there = samples if room == AS_RECORDED else Channel.random(place)(samples)
+        for room in (AS_RECORDED, shared_room, *[OWN_ROOM] * staging.own_rooms):
+            place = np.random.default_rng([seed, 1, room]) if room == shared_room else rng
+            there = samples if room == AS_RECORDED else Channel.random(place, marked=room == shared_room)(samples)
             versions = there, Channel.telephone_line(place)(there)
-            for number, cut in enumerate(_cuts(len(samples), rng)):
+            for number, cut in enumerate(_cuts(len(samples), staging, rng)):
                 direct, by_telephone = (Speech.of(version[cut]) for version in versions)
                 if direct.seconds and by_telephone.seconds:
                     labels.append((speaker, "FM".find(excerpt.sex or "?"), session, room, number == 0))
@@ -77,12 +94,12 @@ def _recorded(
     return np.array(labels, _LABEL), prints[0::2], prints[1::2]
 
 
-def _cuts(length: int, rng: np.random.Generator) -> Iterator[slice]:
+def _cuts(length: int, staging: Staging, rng: np.random.Generator) -> Iterator[slice]:
     """An enrolment, and two tests from the rest. Their lengths spread evenly on a log scale."""
-    enrolment = min(int(RATE * 5 * 9 ** rng.random()), int(0.65 * length))
+    enrolment = min(int(RATE * np.exp(rng.uniform(*np.log(staging.enrolment)))), int(0.65 * length))
     yield slice(enrolment)
     for _ in range(2):
-        test = min(int(RATE * 30 ** rng.random()), length - enrolment)
+        test = min(int(RATE * staging.longest_test ** rng.random()), length - enrolment)
         start = rng.integers(enrolment, length - test + 1)
         yield slice(start, start + test)
 
@@ -102,22 +119,28 @@ def _trials(
     first, second = np.concatenate(chosen).T
 
     others = _others(enrolled, enrolled[first], tests[second], np.isin(cases, (SAME_SHARED, OTHER_SHARED)), rng)
+    present, neighbours = others >= 0, np.roll(others, 1, axis=1)
+    pairs = present & (neighbours >= 0) & (enrolled["speaker"][others] != enrolled["speaker"][neighbours])
+    to_enrolled = among_enrolled[others, first[:, None]]
     company = Company(
-        (others >= 0).sum(1),
-        _median(among_enrolled[others, first[:, None]], others),
-        _median(scores[others, second[:, None]], others),
+        present.sum(1),
+        _median(to_enrolled, present),
+        _median(scores[others, second[:, None]], present),
+        _median(np.hstack([among_enrolled[others, neighbours], to_enrolled]), np.hstack([pairs, present])),
     )
     seconds = (prints["seconds"][:, NARROW] for prints in (enrolled_prints[first], test_prints[second]))
-    trial_terms = np.column_stack(np.broadcast_arrays(*terms(scores[first, second], *seconds, company=company)))
+    outlines = compact.cosines(enrolled_prints["compact"], test_prints["compact"])
+    columns = terms(scores[first, second], outlines[first, second], *seconds, company=company)
+    trial_terms = np.column_stack(np.broadcast_arrays(*columns))
     # Real pairs of sessions are few beside the simulated ones, and are the better guide.
     real = (enrolled["room"][first] == AS_RECORDED) & (tests["room"][second] == AS_RECORDED)
-    return Trials(trial_terms, cases, np.where(real & np.isin(cases, (SAME_APART, OTHER_APART)), 12.0, 1.0))
+    return Trials(trial_terms, cases, np.where(real & np.isin(cases, (SAME_APART, OTHER_APART)), _REAL_WEIGHT, 1.0))
 
 
 def _cases(first: np.ndarray, second: np.ndarray) -> list[Bools]:
-    """Which (first, second) pairs are examples of each case. Impostors are of the same sex, the harder case."""
+    """Which (first, second) pairs are examples of each case. Strangers in one room are of one sex, the harder case."""
     speaker, session, room, sex = (first[key] == second[key] for key in ("speaker", "session", "room", "sex"))
-    simulated = room & (first["room"] != AS_RECORDED)
+    simulated = room & (first["room"] >= 0)
     returning = np.unique(second["speaker"][second["session"] > 0])
     if len(returning) >= _ENOUGH_RETURNING:
         both_return = np.isin(first["speaker"], returning) & np.isin(second["speaker"], returning)
@@ -127,7 +150,7 @@ def _cases(first: np.ndarray, second: np.ndarray) -> list[Bools]:
     fits = {
         SAME_APART: speaker & same_apart,
         SAME_SHARED: speaker & (simulated | room & session),
-        OTHER_APART: ~speaker & sex & other_apart,
+        OTHER_APART: ~speaker & other_apart,
         OTHER_SHARED: ~speaker & sex & simulated,
     }
     return [fits[case] for case in sorted(fits)]
@@ -150,5 +173,5 @@ def _others(pool: np.ndarray, first: np.ndarray, second: np.ndarray, shared: Boo
     return np.where(usable & (usable.cumsum(1) <= rng.choice(_COMPANY_SIZES, (count, 1))), others, -1)
 
 
-def _median(scores: Floats, others: Ints) -> Floats:
-    return np.asarray(np.ma.median(np.ma.masked_array(scores, others < 0), axis=1).filled(0))
+def _median(scores: Floats, present: Bools) -> Floats:
+    return np.asarray(np.ma.median(np.ma.masked_array(scores, ~present), axis=1).filled(0))
