@@ -14,12 +14,13 @@ from voxtrace.audio import RATE, Audio, Converter, Recording, as_recording
 from voxtrace.audio.convert import Samples
 from voxtrace.errors import AudioError, UsageError, no_such
 from voxtrace.files import PathLike
-from voxtrace.scoring.decisions import PRIOR, Candidate, Judge, Rule
+from voxtrace.scoring.decisions import PRIOR, UNCALIBRATED, Candidate, Judge, Rule
 from voxtrace.scoring.roster import Roster
 from voxtrace.scoring.system import System
 from voxtrace.store.gallery import GalleryFile
 from voxtrace.store.names import speaker_name
 from voxtrace.timeline import Timeline, Turn
+from voxtrace.tracking.live import LiveVoices
 from voxtrace.tracking.segments import Segments
 from voxtrace.tracking.tracker import Labeller, Tracker
 from voxtrace.tracking.voices import Voices
@@ -180,7 +181,12 @@ class Recognizer:
             return Roster.of([], np.zeros((0, 0)))
         return Voiceprints(self._gallery, self.space, self._key, self.workers).roster()
 
+    def _require_calibration(self) -> None:
+        if isinstance(self.space, System) and not self.calibrated and self.rule.threshold is None:
+            raise UsageError(f"{self.model.reference}: {UNCALIBRATED}, or give --threshold")
+
     def _verdict(self, judge: Judge, recording: Recording) -> Verdict:
+        self._require_calibration()
         (decision,) = judge.decide([self.space.probe(speech_in([recording]))])
         decided = self.calibrated or self.rule.threshold is not None
         accepted = decision.speaker is not None if decided else None
@@ -208,11 +214,13 @@ class Recognizer:
 
     def _labeller(self, judge: Judge, num_speakers: int | None, by_segment: bool, live: bool = False) -> Labeller:
         if judge.roster.names and not self.calibrated and self.rule.threshold is None:
+            self._require_calibration()
             raise UsageError("raw scores name nobody without a threshold: give --threshold, or leave out --method")
         if num_speakers is not None and num_speakers < 1:
             raise UsageError(f"the number of speakers must be at least 1, not {num_speakers}")
         if not by_segment and isinstance(self.space, System):
-            return Voices(self.space, judge, num_speakers)
+            voices = Voices(self.space, judge, num_speakers)
+            return LiveVoices(voices) if live else voices
         if num_speakers is not None:
             raise UsageError("the papers' methods track segment by segment, so the number of speakers can't help them")
         return Segments(judge, live)

@@ -16,6 +16,10 @@ from voxtrace.scoring.system import Prints, System
 from voxtrace.spaces.base import Space
 
 PRIOR = 0.01
+UNCALIBRATED = (
+    "this network has no calibration: make a model that decides with "
+    "`voxtrace calibrate CORPUS --model NETWORK --output MODEL`"
+)
 _SMALL_GALLERY = 10  # a larger one is no likelier to hold a voice than this, so its speakers share their odds
 _LEAD = math.log(10)  # a name must be this much likelier than the next
 _CANDIDATES = 5
@@ -130,6 +134,8 @@ class Judge:
         ranked = order[allowed[order]][:_CANDIDATES]
         candidates = tuple(Candidate(self.roster.names[rows[at]], float(scores[at])) for at in ranked)
         best = candidates[0]
+        if isinstance(self.space, System) and not self.calibrated and self.rule.threshold is None:
+            return Decision(None, candidates, UNCALIBRATED)
         if reason := self.rule.objection(best.score, seconds, self.calibrated, len(self.targets or self.roster.names)):
             return Decision(None, candidates, reason)
         # Where the user has said who may speak, a rival from outside that list counts only if it is clearly better.

@@ -15,6 +15,7 @@ from voxtrace.scoring import compact
 from voxtrace.scoring.calibration import ALONE, Calibration, Company, terms
 from voxtrace.scoring.cohort import cohort_statistics, standardised
 from voxtrace.spaces.encoder import BANDS, NARROW, WIDE, Encoder, Evidence
+from voxtrace.spaces.neural import NeuralEncoder
 from voxtrace.spaces.quantised import Quantised
 
 Prints = NDArray[np.void]
@@ -32,10 +33,21 @@ class Cohort:
     """(axes, size)"""
     members: Quantised
     """(members, axes)"""
+    adaptation: float = 1.0
+    """How far a voice's own mean and deviation count, beside the `usual` ones."""
+    usual: tuple[float, float] = (0.0, 1.0)
 
     def statistics(self, places: Floats) -> tuple[Floats, Floats]:
-        scores = self.members.dot(places)
-        return cohort_statistics(scores, max(10, round(_NEAREST_SHARE * scores.shape[1])))
+        mean, deviation = (
+            self.adaptation * own + (1 - self.adaptation) * usual
+            for own, usual in zip(nearest_statistics(self.members.dot(places)), self.usual, strict=True)
+        )
+        return mean, deviation
+
+
+def nearest_statistics(scores: Floats) -> tuple[Floats, Floats]:
+    """(voices, members) → the mean and the deviation of each voice's highest scores."""
+    return cohort_statistics(scores, max(10, round(_NEAREST_SHARE * scores.shape[1])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +70,11 @@ class System:
     @property
     def calibrated(self) -> bool:
         return bool(self.backend and self.backend.calibrations)
+
+    @property
+    def costly(self) -> bool:
+        """Whether listening takes so long that it is worth rationing."""
+        return isinstance(self.encoder, NeuralEncoder)
 
     @cached_property
     def record(self) -> np.dtype[Any]:
@@ -117,7 +134,9 @@ class System:
         return (by_first + standardised(cosines, second["mean"][:, band], second["deviation"][:, band])) / 2
 
     def within_recording(self, first: Prints, second: Prints) -> Floats:
-        """(first, second) of log-likelihood ratios between voices of one recording."""
+        """(first, second) of log-likelihood ratios between voices of one recording. Raw scores have no say."""
+        if not self.calibrated:
+            return np.zeros((len(first), len(second)), np.float32)
         return self.llrs(self.similarities(first, second), first, second, shared=True)
 
     def llrs(

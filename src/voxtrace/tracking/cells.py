@@ -14,6 +14,7 @@ from voxtrace.features.speech import Speech
 CELL = 10
 """Speech frames to a cell."""
 FRONT_END = FrontEnd(cepstra=26, high=7600, scale="broad")
+_LONGEST_GAP = 50  # frames of silence within a stretch
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,3 +40,9 @@ def cell_moments(features: Floats) -> Floats:
     padded = np.ones((cells, CELL, 1 + size), np.float32)
     padded[..., 1:] = features[: cells * CELL].reshape(cells, CELL, size)
     return np.ascontiguousarray(padded.transpose(0, 2, 1)) @ padded
+
+
+def spans_of(voiced: Ints, own: Ints) -> list[tuple[int, int]]:
+    """The runs of the frames `voiced[own]` that no other speech, and no long pause, interrupts."""
+    breaks = np.flatnonzero((np.diff(own) > 1) | (np.diff(voiced[own]) > _LONGEST_GAP)) + 1
+    return [(int(run[0]), int(run[-1]) + 1) for run in np.split(voiced[own], breaks)]

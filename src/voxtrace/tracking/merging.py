@@ -14,6 +14,7 @@ from voxtrace.tracking.voice import Voice
 # So both have a say: each unit of distance beyond _EVEN asks for _NATS more of the encoder's log-likelihood ratio.
 _EVEN = 3.8
 _NATS = 3.0
+_BESIDE_A_NETWORK = -1.0, 0.0  # the least and the most that is asked of a network, which knows far better
 
 
 def merge(system: System, voices: Sequence[Voice], speakers: int | None = None) -> tuple[Ints, Prints]:
@@ -23,7 +24,8 @@ def merge(system: System, voices: Sequence[Voice], speakers: int | None = None) 
     usual = usual_covariance(np.array([voice.moments for voice in voices]))
     while (spare := len(pooled) - (speakers or 1)) > 0:
         distances = Gaussians.of(np.array([voice.moments for voice in pooled]), usual).distances()
-        doubts = _NATS * (distances - _EVEN) - system.within_recording(prints, prints)
+        asked = _NATS * (distances - _EVEN)
+        doubts = (asked.clip(*_BESIDE_A_NETWORK) if system.costly else asked) - system.within_recording(prints, prints)
         first, second = (side[:spare] for side in nearest_pairs(doubts, 0))
         if speakers and not len(first):
             first, second = (side[:1] for side in nearest_pairs(doubts, np.inf))

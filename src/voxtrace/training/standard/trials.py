@@ -1,6 +1,6 @@
 """Trials for calibration, staged from speakers whom the system hasn't heard: apart, and in shared rooms."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -39,6 +39,7 @@ class Staging:
     enrolment: tuple[float, float] = (5, 45)
     longest_test: float = 30
     """In seconds."""
+    line: Callable[[np.random.Generator], Channel] = Channel.telephone_line
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ def _recorded(
         for room in (AS_RECORDED, shared_room, *[OWN_ROOM] * staging.own_rooms):
             place = np.random.default_rng([seed, 1, room]) if room == shared_room else rng
             there = samples if room == AS_RECORDED else Channel.random(place, marked=room == shared_room)(samples)
-            versions = there, Channel.telephone_line(place)(there)
+            versions = there, staging.line(place)(there)
             for number, cut in enumerate(_cuts(len(samples), staging, rng)):
                 direct, by_telephone = (Speech.of(version[cut]) for version in versions)
                 if direct.seconds and by_telephone.seconds:

@@ -1,0 +1,51 @@
+"""Fitting a model's cohort and calibration to labelled audio."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from voxtrace.api.model import Model, as_model
+from voxtrace.errors import StoreError, UsageError
+from voxtrace.files import PathLike
+from voxtrace.formats.corpus import read_corpus
+from voxtrace.store.model import write_model
+from voxtrace.training.backend import fit_backend
+from voxtrace.training.corpus import prepare
+from voxtrace.training.workspace import Workspace
+from voxtrace.workers import Workers
+
+
+def calibrate(
+    corpus: PathLike,
+    output: PathLike,
+    model: Model | PathLike | None = None,
+    *,
+    allow_pipes: bool = False,
+    workers: Workers | None = None,
+) -> Model:
+    """Write to `output` a copy of the model, whole in one file, whose cohort and calibration come from this corpus.
+
+    `corpus` is a folder per speaker, a manifest or a Kaldi data folder.
+    """
+    base, workers = as_model(model), workers or Workers()
+    if base.system is None:
+        raise UsageError(f"{base.path}: it has only the papers' methods, whose scores stay raw")
+    if os.path.isdir(output):  # noqa: PTH112 (never raises)
+        raise StoreError(f"{output}: can't write: it is a folder")
+    parts, utterances = base.parts(), read_corpus(corpus, allow_pipes)
+    try:  # beside the output, since decoded audio may be too much for the system's scratch folder
+        scratch = tempfile.TemporaryDirectory(prefix=".calibrating-", dir=Path(output).resolve().parent)
+    except OSError as error:
+        raise StoreError(f"{output}: can't write: {error.strerror or error}") from error
+    with scratch as folder:
+        excerpts = prepare(utterances, Workspace(Path(folder)), workers)
+        try:
+            parts["backend"] = fit_backend(base.system, excerpts, workers)
+        except UsageError as error:
+            raise UsageError(f"{corpus}: {error}") from error
+    heard = {
+        "speakers": len({excerpt.speaker for excerpt in excerpts}),
+        "hours": round(sum(excerpt.seconds for excerpt in excerpts) / 3600, 3),
+    }
+    write_model(output, parts, base.provenance | {"calibration": heard})
+    return Model(Path(output))

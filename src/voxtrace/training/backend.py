@@ -1,0 +1,147 @@
+"""A cohort and a calibration for an encoder that is already trained, from speakers whom it hasn't heard."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from voxtrace.arrays import Floats
+from voxtrace.errors import UsageError, VoxtraceWarning
+from voxtrace.features.filterbank import RATE
+from voxtrace.features.speech import Speech
+from voxtrace.scoring.calibration import OTHER_SHARED, SAME_SHARED, Calibration
+from voxtrace.scoring.system import Backend, Cohort, System, nearest_statistics
+from voxtrace.spaces.encoder import BANDS, NARROW, WIDE, Encoder
+from voxtrace.training.channels import Channel, at_speed
+from voxtrace.training.corpus import Excerpt
+from voxtrace.training.standard.augmented import varied
+from voxtrace.training.standard.cohort import fit_cohort
+from voxtrace.training.standard.system import calibrations, usable_speakers
+from voxtrace.training.standard.trials import Staging, Trials, stage_trials
+from voxtrace.workers import Workers
+
+
+def _steep_line(rng: np.random.Generator) -> Channel:
+    """With the steep edges of a real one. A network hears what is left beyond them, which cepstra leave out."""
+    line = Channel.telephone_line(rng)
+    return replace(line, response=np.convolve(line.response, line.response))
+
+
+# For a network, about 12,000 s of listening in all.
+_FRUGAL = (
+    Staging(speakers=72, sessions=2, own_rooms=False, enrolment=(3, 20), longest_test=12, line=_steep_line),
+    300,
+    6,
+)
+_AMPLE = Staging(), 1200, 20
+"""The trials, the members of the cohort, and the seconds of each."""
+_SPEEDS = (1.0, 0.9, 1.1, 0.95, 1.05)  # each makes another member of a speaker, where speakers are few
+_MOST_MEMBERS_EACH = 10
+_ADAPTATION = 0.0, 0.6  # of a network's cohort in each band
+_SHARING = 0.5, 0.01, 0.5
+"""How much rarer shared conditions are taken to be with a network, with none, one or both sides on the telephone. A
+marked room stamps it more than a real one does, and two speakers hardly share a microphone if only one is on a line."""
+ESSENTIAL_TERMS = 0, 1, 3, 4, 9, 11, 14
+"""The score, the shorter side's seconds, and the plainest measures of company."""
+_REPEATS = 20
+_MANY_SPEAKERS = 200
+_HELD_OUT = 1 / 3  # of the speakers at most, are missing from the cohort while they are on trial
+
+
+def fit_backend(system: System, excerpts: Sequence[Excerpt], workers: Workers, seed: int = 0) -> Backend:
+    """No trial is scored against a cohort that holds either of its speakers."""
+    staging, size, seconds = _FRUGAL if system.costly else _AMPLE
+    speakers = usable_speakers(excerpts)
+    each = min(max(1, size // len(speakers)), _MOST_MEMBERS_EACH)
+    owners = np.repeat(_spread(len(speakers), size), each)
+    tasks = [(number, speakers[owner], number % each) for number, owner in enumerate(owners)]
+    members = list(workers.map(partial(_member, system.encoder, staging, seconds, seed), tasks, "Hearing the cohort"))
+    vectors = [np.stack(in_band) for in_band in zip(*members, strict=True)]
+    by_telephone = vectors[WIDE].any(1).mean() < 0.5
+
+    def cohort(band: int, absent: Sequence[int]) -> Cohort:
+        if band == WIDE and by_telephone:
+            return system.backend.cohorts[WIDE] if system.backend else cohort(NARROW, absent)
+        present = vectors[band][~np.isin(owners, absent) & vectors[band].any(1)]
+        if len(present) < 2:
+            raise UsageError("the corpus holds too little speech for a cohort")
+        return _steadied(fit_cohort(present, band), present, band) if system.costly else fit_cohort(present, band)
+
+    def cohorts(absent: Sequence[int] = ()) -> tuple[Cohort, ...]:
+        return tuple(cohort(band, absent) for band in BANDS)
+
+    staged = _for_trials(speakers, staging.speakers)
+    count = min(round(1 / _HELD_OUT), int(np.ceil(len(staged) / len(speakers) / _HELD_OUT)))
+    folds = [staged[fold::count] for fold in range(count)]
+    trials = []
+    for number, fold in enumerate(folds):
+        held_out = System(system.encoder, Backend(cohorts(fold)))
+        trials.append(stage_trials(held_out, [speakers[at] for at in fold], workers, seed + number, staging))
+    fitted = calibrations(trials if len(staged) >= _MANY_SPEAKERS else [tuple(map(_scarce, each)) for each in trials])
+    if system.costly:
+        fitted = tuple(map(_seldom_shared, fitted, _SHARING))
+    return Backend(cohorts(), _without_treble(fitted, system) if by_telephone else fitted)
+
+
+def _steadied(cohort: Cohort, vectors: Floats, band: int) -> Cohort:
+    """A network's cosines are already comparable between voices, and a small cohort adds more noise than it removes."""
+    means, deviations = nearest_statistics(vectors @ vectors.T - 2 * np.eye(len(vectors)))
+    return replace(cohort, adaptation=_ADAPTATION[band], usual=(float(means.mean()), float(deviations.mean())))
+
+
+def _scarce(trials: Trials) -> Trials:
+    """Few speakers can't pin down every term, and the ratio would bend the wrong way at high scores.
+
+    The essential terms need less of the fit's caution, which goes by the size of its rarest case, so small cases are
+    repeated.
+    """
+    sizes = np.bincount(trials.cases)[trials.cases]
+    rows = np.repeat(np.arange(len(sizes)), -(-_REPEATS * sizes.min() // sizes))
+    essential = np.isin(np.arange(trials.terms.shape[1]), ESSENTIAL_TERMS)
+    return Trials(trials.terms[rows] * essential, trials.cases[rows], trials.importance[rows])
+
+
+def _seldom_shared(calibration: Calibration, factor: float) -> Calibration:
+    weights = calibration.weights.copy()
+    weights[[SAME_SHARED, OTHER_SHARED], 0] += np.log(factor)  # the first term is the constant
+    return Calibration(weights)
+
+
+def _spread(count: int, most: int) -> list[int]:
+    return [int(at) for at in np.linspace(0, count - 1, min(count, most))]
+
+
+def _for_trials(speakers: Sequence[Sequence[Excerpt]], most: int) -> list[int]:
+    """Those with several sessions first. `usable_speakers` puts them last, and each kind in order of sex."""
+    single = sum(len({excerpt.session for excerpt in own}) == 1 for own in speakers)
+    returning = [single + at for at in _spread(len(speakers) - single, most)]
+    return _spread(single, most - len(returning)) + returning
+
+
+def _member(
+    encoder: Encoder, staging: Staging, seconds: int, seed: int, task: tuple[int, Sequence[Excerpt], int]
+) -> list[Floats]:
+    """A take's vector in the full band, and by telephone. It is zero where nothing is heard."""
+    number, excerpts, take = task
+    rng, choice = np.random.default_rng([seed, number]), varied(excerpts, take + 1)
+    samples = at_speed(choice[take % len(choice)].samples(), _SPEEDS[take % len(_SPEEDS)])
+    samples = samples[rng.integers(max(1, len(samples) - seconds * RATE)) :][: seconds * RATE]
+    if take >= len(_SPEEDS):
+        samples = Channel.random(rng)(samples)
+    vectors = []
+    for band, speech in zip(BANDS, map(Speech.of, (samples, staging.line(rng)(samples))), strict=True):
+        usable = speech.seconds and (band == NARROW or not speech.narrow)
+        nothing = np.zeros(encoder.sizes[band], np.float32)
+        vectors.append(encoder.vectors([encoder.listen(speech)], band)[0] if usable else nothing)
+    return vectors
+
+
+def _without_treble(fitted: tuple[Calibration, ...], system: System) -> tuple[Calibration, ...]:
+    """Telephone speech says nothing of two recordings in the full band, so theirs is the old calibration or none."""
+    old = system.backend.calibrations if system.backend else ()
+    outcome = "keep the model's old calibration" if old else "will always score 0"
+    message = f"the corpus is mostly telephone speech, so two recordings in the full band {outcome}"
+    warnings.warn(message, VoxtraceWarning, stacklevel=4)
+    return old[0] if old else Calibration(np.zeros_like(fitted[0].weights)), *fitted[1:]
