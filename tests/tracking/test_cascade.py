@@ -102,9 +102,10 @@ def test_a_long_recording_is_named_from_a_small_share_of_it(system):
     tracker = Tracker(Voices(system, judge(system)))
     tracker.feed(np.tile(marked_conversation(), 6))
     turns = tracker.finish()
-    for name in ("Linda", "John"):
-        spoken = 6 * sum(turn.duration for turn in true_turns() if turn.speaker == name)
-        assert sum(turn.duration for turn in turns if turn.speaker == name) == pytest.approx(spoken, rel=0.1)
+    for true in true_turns():
+        middle = 5 * len(conversation()) / 16000 + (true.start + true.end) / 2
+        (found,) = (turn.speaker for turn in turns if turn.start <= middle < turn.end)
+        assert found == true.speaker.replace("Cori", "unknown-1")
     assert system.encoder.seconds < 0.3 * tracker.time
 
 
