@@ -19,7 +19,7 @@ def telephone(samples):
 def test_a_larger_gallery_needs_more_evidence():
     assert Rule(0.01).needed() == pytest.approx(math.log(99))
     assert Rule(0.5).needed() == 0
-    assert Rule().needed(500) > Rule().needed(5) > Rule().needed(1)
+    assert Rule().needed(500) > Rule().needed(50) > Rule().needed(1)
     assert Rule(threshold=2.0).needed(500) == 2
 
 

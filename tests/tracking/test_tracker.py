@@ -2,16 +2,18 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from samples import clip, conversation, judge, model, true_turns
+from samples import clip, conversation, enrolment, judge, model, true_turns
 
+from voxtrace.tracking.live import LiveVoices
 from voxtrace.tracking.segments import Segments
 from voxtrace.tracking.soloist import several_voices
-from voxtrace.tracking.tracker import Tracker
+from voxtrace.tracking.tracker import OFFLINE, Tracker
 from voxtrace.tracking.voices import Voices
 
 
-def by_voice(*names, speakers=None):
-    return Voices(model().system, judge(*names), speakers)
+def by_voice(*names, speakers=None, live=False):
+    voices = Voices(model().system, judge(*names), speakers)
+    return LiveVoices(voices) if live else voices
 
 
 def track(labeller, samples, blocks=1, **options):
@@ -50,9 +52,10 @@ def test_a_known_number_of_speakers_is_kept_to(count):
 
 
 def test_voices_are_followed_from_window_to_window():
-    turns = track(by_voice("Linda", "John"), np.tile(conversation(), 5), blocks=40)
-    assert {turn.speaker for turn in turns} == set(NAMES.values())
-    assert share_right(turns, NAMES, offset=4 * len(conversation()) / 16000) > 0.95
+    before = np.concatenate([clip("Cori"), enrolment("Linda"), enrolment("John"), clip("Linda"), clip("John")])
+    turns = track(by_voice("Linda", "John"), np.concatenate([before, conversation()]), blocks=40)
+    assert len(before) < OFFLINE.step * 16000 < len(before) + len(conversation())
+    assert share_right(turns, NAMES, offset=len(before) / 16000) > 0.95
 
 
 def test_segment_by_segment_names_no_stranger():
@@ -64,18 +67,19 @@ def test_segment_by_segment_names_no_stranger():
 @pytest.mark.parametrize("live", [False, True])
 def test_the_size_of_the_blocks_changes_nothing(live):
     samples = conversation()[: 25 * 16000]
-    assert track(by_voice("John"), samples, 1, live=live) == track(by_voice("John"), samples, 333, live=live)
+    whole, in_blocks = (track(by_voice("John", live=live), samples, blocks, live=live) for blocks in (1, 333))
+    assert whole == in_blocks != []
 
 
 def test_live_speech_comes_out_within_three_seconds():
-    tracker, turns = Tracker(by_voice("Linda", "John"), live=True), []
+    tracker, turns = Tracker(by_voice("Linda", "John", live=True), live=True), []
     for block in np.array_split(conversation(), 720):
         for turn in tracker.feed(block):
             assert tracker.time - turn.end < 3
             turns.append(turn)
     turns += tracker.finish()
     assert all(first.end <= second.start for first, second in pairwise(turns))
-    assert share_right(turns, NAMES | {"Cori": None}) > 0.55
+    assert share_right(turns, NAMES) > 0.8
 
 
 @pytest.mark.parametrize("samples", [0, 1, 399, 400, 401, 200 * 16000])

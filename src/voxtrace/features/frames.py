@@ -12,7 +12,7 @@ from voxtrace.features.filterbank import FRAMES_PER_SECOND, HOP, RATE, WINDOW, F
 FILTERBANK = Filterbank(bands=40, knee=4000)
 """The mel scale was made for telling words apart. Voices differ in the treble too, which this one resolves better."""
 MEL_FILTERBANK = Filterbank(bands=40)
-_FLOOR = 1e-12  # far below the noise of 16-bit audio, so that a recording's level changes nothing
+_FLOOR = 1e-20  # far below the noise of any real recording, so that a recording's level changes nothing
 SILENT = np.log(_FLOOR) + 6
 """A log energy below this is digital silence."""
 

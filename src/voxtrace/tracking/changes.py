@@ -8,14 +8,14 @@ from voxtrace.arrays import Floats, Ints
 from voxtrace.features.speech import Speech
 from voxtrace.tracking.cells import CELL, Cells
 
-_PENALTY = 1.7  # a segment that must carry its own evidence is cut only by clear changes
-_CEPSTRA = 12  # a second of speech can't fill a larger covariance
+PENALTY = 1.7  # a segment that must carry its own evidence is cut only by clear changes
+CEPSTRA = 12  # a second of speech can't fill a larger covariance
 _REACH = 12  # cells compared on each side of a candidate
 _SHORTEST = 6  # cells between changes
 _PAUSE = 50  # frames of silence that always end a segment
 
 
-def segments(speech: Speech, penalty: float = _PENALTY) -> list[tuple[int, int]]:
+def segments(speech: Speech, penalty: float = PENALTY) -> list[tuple[int, int]]:
     """The (start, stop) frames of each stretch that seems to be one voice."""
     cells = Cells.of(speech)
     ends = [*cuts(cells, penalty).tolist(), len(cells.voiced)]
@@ -24,7 +24,7 @@ def segments(speech: Speech, penalty: float = _PENALTY) -> list[tuple[int, int]]
 
 def cuts(cells: Cells, penalty: float) -> Ints:
     """Where each segment but the first begins, counted in speech frames."""
-    changes = CELL * speaker_changes(cells.moments[:, : 1 + _CEPSTRA, : 1 + _CEPSTRA], penalty)
+    changes = CELL * speaker_changes(cells.moments[:, : 1 + CEPSTRA, : 1 + CEPSTRA], penalty)
     pauses = np.flatnonzero(np.diff(cells.voiced) > _PAUSE) + 1
     # A change that is found close to a pause is that pause.
     return np.union1d(changes[(abs(changes[:, None] - pauses) > _SHORTEST * CELL // 2).all(1)], pauses)

@@ -31,6 +31,6 @@ class Segments:
         self._decisions.update(zip((stretch.voice for stretch in stretches), decisions, strict=True))
         return [stretch for stretch in stretches if stretch.start < stretch.stop], max(first, last)
 
-    def verdicts(self, voices: Iterable[int], final: bool) -> dict[int, tuple[int, Decision]]:
+    def verdicts(self, voices: Iterable[int]) -> dict[int, tuple[int, Decision]]:
         decisions, self._decisions = self._decisions, {}
         return {voice: (0, decisions[voice]) for voice in voices}

@@ -15,7 +15,6 @@ from voxtrace.scoring.decisions import Decision
 from voxtrace.timeline import Turn
 
 _LEVEL_MEMORY = 30 * FRAMES_PER_SECOND  # speech is detected against at least this much of the past
-_CONTEXT = 3 * FRAMES_PER_SECOND
 _LONGEST_PAUSE = 2.0  # seconds within one turn
 _FRAME_OFFSET = (WINDOW - HOP) / 2 / RATE  # a frame stands for the hop at its centre
 
@@ -26,10 +25,12 @@ class Pace:
     """Seconds of audio between decisions."""
     hold: float
     """The last seconds of each window wait for the next one."""
+    context: float
+    """Seconds of settled audio that begin each window."""
 
 
-OFFLINE = Pace(step=150.0, hold=2.0)
-LIVE = Pace(step=1.25, hold=1.25)
+OFFLINE = Pace(step=150.0, hold=2.0, context=3.0)
+LIVE = Pace(step=1.25, hold=1.25, context=24.0)
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Labeller(Protocol):
     def label(self, speech: Speech, first: int, last: int) -> tuple[list[Stretch], int]:
         """Settle the frames from `first` to `last`, or to an earlier frame. Returns the stretches and that frame."""
 
-    def verdicts(self, voices: Iterable[int], final: bool) -> Mapping[int, tuple[int, Decision]]:
+    def verdicts(self, voices: Iterable[int]) -> Mapping[int, tuple[int, Decision]]:
         """For each voice, the one that it has turned out to be, and who that is."""
 
 
@@ -78,13 +79,13 @@ class Tracker:
             waiting = np.concatenate(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
             self._waiting, self._waiting_samples = [waiting[step:]], len(waiting) - step
             self._advance(Frames.of(waiting[: step + WINDOW - HOP]), round(self._pace.hold * FRAMES_PER_SECOND))
-            turns += self._turns(final=False) if self._live else []
+            turns += self._turns() if self._live else []
         return turns
 
     def finish(self) -> list[Turn]:
         self._advance(Frames.of(np.concatenate([np.zeros(0, np.float32), *self._waiting])), hold=0)
         self._waiting, self._waiting_samples = [], 0
-        return self._turns(final=not self._live)
+        return self._turns()
 
     def _advance(self, new: Frames, hold: int) -> None:
         parts = [part for part in (self._frames, new) if part]
@@ -96,14 +97,14 @@ class Tracker:
         offset = self._first_frame
         stretches, settled = self._labeller.label(speech, self._settled - offset, max(0, len(frames) - hold))
         self._stretches += [Stretch(each.start + offset, each.stop + offset, each.voice) for each in stretches]
-        dropped = max(0, settled - _CONTEXT)
+        dropped = max(0, settled - round(self._pace.context * FRAMES_PER_SECOND))
         self._past_energy = energy[: len(energy) - len(frames) + dropped][-_LEVEL_MEMORY:]
         self._frames = frames.cut(dropped, len(frames))
         self._first_frame, self._settled = offset + dropped, offset + settled
 
-    def _turns(self, final: bool) -> list[Turn]:
+    def _turns(self) -> list[Turn]:
         stretches, self._stretches = self._stretches, []
-        verdicts = self._labeller.verdicts({stretch.voice for stretch in stretches}, final)
+        verdicts = self._labeller.verdicts({stretch.voice for stretch in stretches})
         turns: list[Turn] = []
         for stretch in stretches:
             voice, decision = verdicts[stretch.voice]
