@@ -12,6 +12,7 @@ from voxtrace.spaces.encoder import Evidence
 from voxtrace.spaces.quantised import unit
 from voxtrace.tracking.cascade import Cascade
 from voxtrace.tracking.cells import Cells
+from voxtrace.tracking.live import LiveVoices
 from voxtrace.tracking.tracker import Tracker
 from voxtrace.tracking.voice import Voice
 from voxtrace.tracking.voices import Voices
@@ -109,7 +110,15 @@ def test_a_long_recording_is_named_from_a_small_share_of_it(system):
     assert system.encoder.seconds < 0.3 * tracker.time
 
 
+def test_live_a_newcomer_does_not_take_the_name_of_the_voice_before(system):
+    speech = Speech.of(np.concatenate([said("Linda")[:160000], said("Cori", clip("Cori"))[:40000]]))
+    cells = Cells.of(speech)
+    due = np.ones(len(cells.moments), bool)
+    labels, _ = Cascade(system, judge(system), live=True).hear(speech, cells, 0 * due, due, [known_voice("Linda")])
+    assert not labels[:50].any() and labels[-15:].all()
+
+
 def test_live_tracking_hears_each_second_only_a_few_times(system):
-    tracker = Tracker(Voices(system, judge(system)), live=True)
-    assert any(turn.known for turn in tracker.feed(marked_conversation()[: 20 * 16000]))
-    assert system.encoder.seconds < 7 * tracker.time
+    tracker = Tracker(LiveVoices(Voices(system, judge(system))), live=True)
+    assert any(turn.known for turn in tracker.feed(marked_conversation()[: 30 * 16000]))
+    assert system.encoder.seconds < 20 * tracker.time

@@ -21,8 +21,9 @@ from voxtrace.tracking.clustering import resegment
 from voxtrace.tracking.gaussians import Gaussians, usual_covariance
 from voxtrace.tracking.voice import Voice
 
-_SECOND = FRAMES_PER_SECOND // CELL  # in cells, as are the next three
+_SECOND = FRAMES_PER_SECOND // CELL  # in cells, as are the next four
 _EXCERPT = 35
+_NEWEST = 25
 _SHORTEST = 20  # less can't be told from another voice
 _EDGE = 5  # next to a change of group, they may be the other speaker's
 _SWITCH = 60.0  # nats
@@ -35,8 +36,10 @@ _FOR_A_CLOSE_CALL, _FOR_A_VOICEPRINT = 20.0, 7.0  # seconds
 
 
 class Cascade:
-    def __init__(self, system: System, judge: Judge) -> None:
-        self._system, self._judge, self._allowance = system, judge, _ALLOWANCE
+    def __init__(self, system: System, judge: Judge, live: bool = False) -> None:
+        """`live`, only the newest speech is about to be named, so it is always checked and nothing else is."""
+        self._system, self._judge, self._live = system, judge, live
+        self._allowance = -np.inf if live else _ALLOWANCE
 
     def hear(
         self, speech: Speech, cells: Cells, labels: Ints, due: Bools, known: Sequence[Voice]
@@ -50,6 +53,10 @@ class Cascade:
                 linked = check.label < len(known)
                 if not self._confirm(window, check.suspect, check.label) and linked and len(check.rest):
                     self._confirm(window, check.rest, check.label)
+        for label in window.groups() if self._live else ():
+            newest = window.unheard(label)
+            if len(newest := newest[newest >= len(labels) - _NEWEST]) >= _EDGE:
+                self._confirm(window, newest, label)
         for label in window.groups():
             while len(rest := window.unheard(label)) >= _SHORTEST and self._is_thin(window.evidence(label)):
                 window.credit(label, window.listen(rest))

@@ -68,6 +68,7 @@ class Voices:
 
     def copy(self) -> "Voices":
         other = copy(self)
+        other._cascade = self._cascade and Cascade(self._system, self._judge, live=True)
         other._voices, other._retired, other._joined = dict(self._voices), dict(self._retired), dict(self._joined)
         return other
 
