@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeVar
 
 from voxtrace import cluster
@@ -49,6 +50,20 @@ class Workers:
         for done, result in enumerate(results, 1):
             self.report(task, done, total)
             yield result
+
+    def ahead(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The same items. Given a second core, each is made in a thread while the one before it is in use."""
+        if Workers(self.jobs).cores == 1:  # this machine's, even with a scheduler
+            yield from items
+            return
+        source, executor = iter(items), ThreadPoolExecutor(1)
+        try:
+            pending = executor.submit(list, islice(source, 1))
+            while made := pending.result():
+                pending = executor.submit(list, islice(source, 1))
+                yield made.pop()
+        finally:
+            executor.shutdown(wait=False)
 
     def _spread(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         cores = self.cores

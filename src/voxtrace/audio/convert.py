@@ -79,14 +79,19 @@ class Converter:
 
     def _mix(self, frames: Floats) -> Floats:
         channels = frames.shape[1]
-        earlier = self._mix_held() if channels != self._held.shape[1] else NOTHING
+        parts = [self._mix_held()] if channels != self._held.shape[1] else []
         if channels == 1:
-            mono = frames[:, 0]
+            parts.append(frames[:, 0])
         else:
-            frames = np.concatenate([self._held, frames]) if len(self._held) else frames
+            if len(self._held):  # completed on its own, since joining it to the block would copy the block
+                rest, frames = np.split(frames, [self._window - len(self._held)])
+                self._held = np.concatenate([self._held, rest])
+                if len(self._held) < self._window:
+                    return NOTHING
+                parts.append(self._mix_held())
             whole, self._held = np.split(frames, [len(frames) // self._window * self._window])
-            mono = _downmix(whole.reshape(-1, self._window, channels))
-        return np.concatenate([earlier, mono]) if len(earlier) else mono
+            parts.append(_downmix(whole.reshape(-1, self._window, channels)))
+        return np.concatenate(parts) if len(parts) > 1 else parts[0]
 
     def _mix_held(self) -> Floats:
         held, self._held = self._held, NOTHING[:, None]

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from voxtrace.arrays import Floats
 
@@ -15,7 +16,7 @@ HOP = 160
 FRAMES_PER_SECOND = RATE // HOP
 _FFT = 512
 _PRE_EMPHASIS = 0.97
-_BLOCK = 128  # frames at a time, so that every intermediate array stays in cache
+_BLOCK = 512  # frames at a time: few enough to stay in cache, and enough that threads seldom wait for each other
 
 
 def frame_count(samples: int) -> int:
@@ -30,7 +31,7 @@ class Filterbank:
     """Bands are evenly spaced below this frequency and logarithmically above it. 700 Hz gives the mel scale."""
 
     def _warp(self, hertz: Floats) -> Floats:
-        return np.log1p(hertz / self.knee)
+        return np.asarray(np.log1p(hertz / self.knee))
 
     @cached_property
     def _edges(self) -> Floats:
@@ -46,30 +47,33 @@ class Filterbank:
     def _triangles(self) -> Floats:
         """(FFT bins, bands), scaled to undo the orthonormal FFT."""
         distance = self._warp(np.fft.rfftfreq(_FFT, 1 / RATE))[:, None] - self._edges[1:-1]
-        return (_FFT * np.maximum(0, 1 - abs(distance) / (self._edges[1] - self._edges[0]))).astype(np.float32)
+        return np.asarray(_FFT * np.maximum(0, 1 - abs(distance) / (self._edges[1] - self._edges[0])), np.float32)
 
     @cached_property
     def _taper(self) -> Floats:
-        return (np.hanning(WINDOW) ** 0.85 if self.window == "povey" else np.hamming(WINDOW)).astype(np.float32)
+        """Its zeros pad each frame to the length of the FFT."""
+        taper = np.hanning(WINDOW) ** 0.85 if self.window == "povey" else np.hamming(WINDOW)
+        return np.asarray(np.pad(taper, (0, _FFT - WINDOW)), np.float32)
 
     def __call__(self, samples: Floats) -> Floats:
         """(samples,) float32 → (frames, bands) of power."""
         power = np.empty((frame_count(len(samples)), self.bands), np.float32)
-        padded = np.zeros((_BLOCK, _FFT), np.float32)
-        if not len(power):
-            return power
-        # Pre-emphasis is linear, so it is done once for all frames, and each frame's mean is taken out after it.
-        emphasised = samples.copy()
-        emphasised[1:] -= _PRE_EMPHASIS * samples[:-1]
-        raw, frames = (sliding_window_view(signal, WINDOW)[::HOP] for signal in (samples, emphasised))
-        offsets = np.einsum("tn->t", raw) * np.float32((1 - _PRE_EMPHASIS) / WINDOW)
-        firsts = (1 - _PRE_EMPHASIS) * raw[:, 0] - offsets
+        size = min(_BLOCK, len(power))
+        # Work arrays are made once: fresh memory costs as much as the arithmetic.
+        emphasised, tapered = np.zeros(size * HOP + _FFT, np.float32), np.empty((size, _FFT), np.float32)
+        spectra: NDArray[Any] = np.empty((size, _FFT // 2 + 1), np.complex64)
+        frames = sliding_window_view(emphasised, _FFT)[::HOP]
         for start in range(0, len(power), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            centred = frames[block] - offsets[block, None]
-            centred[:, 0] = firsts[block]
-            np.multiply(centred, self._taper, out=padded[: len(centred), :WINDOW])
+            count = min(_BLOCK, len(power) - start)
+            raw = samples[start * HOP : (start + count - 1) * HOP + WINDOW]
+            # Pre-emphasis is linear, so overlapping frames share it, and each frame's mean is taken out after it.
+            np.subtract(raw[1:], _PRE_EMPHASIS * raw[:-1], out=emphasised[1 : len(raw)])
+            offsets = np.einsum("tn->t", sliding_window_view(raw, WINDOW)[::HOP]) * ((1 - _PRE_EMPHASIS) / WINDOW)
+            block = np.subtract(frames[:count], offsets[:, None], out=tapered[:count])
+            block[:, 0] = (1 - _PRE_EMPHASIS) * raw[: count * HOP : HOP] - offsets
+            block *= self._taper
             # NumPy's FFT stays in float32, eight times faster, only when it is given a norm.
-            spectrum = np.abs(np.fft.rfft(padded[: len(centred)], norm="ortho"))
-            np.matmul(np.square(spectrum, out=spectrum), self._triangles, out=power[block])
+            parts = np.fft.rfft(block, norm="ortho", out=spectra[:count]).view(np.float32)
+            parts *= parts
+            np.matmul(parts[:, ::2] + parts[:, 1::2], self._triangles, out=power[start : start + count])
         return power

@@ -7,7 +7,7 @@ import numpy as np
 
 from voxtrace.arrays import Floats
 
-BLOCK = 512
+BLOCK = 1024
 """Frames at a time: about as many as stay in cache."""
 _LOG_FLOOR = -30  # below it, posteriors turn subnormal and slow the products that follow tenfold
 
@@ -51,7 +51,7 @@ class Mixture:
         best = shares.max(0)
         shares -= best
         np.exp(shares.clip(_LOG_FLOOR, 0, out=shares), out=shares)
-        totals = shares.sum(0)
+        totals = np.ones(len(shares), np.float32) @ shares
         return shares, totals, best + np.log(totals)
 
     def log_likelihoods(self, frames: Floats) -> Floats:

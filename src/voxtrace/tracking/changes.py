@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from voxtrace.arrays import Floats, Ints
 from voxtrace.features.speech import Speech
@@ -35,19 +36,17 @@ def speaker_changes(moments: Floats, penalty: float) -> Ints:
     cells, size = len(moments), moments.shape[1] - 1
     if cells < 2 * _SHORTEST:
         return np.zeros(0, int)
-    running = np.zeros((cells + 1, 1 + size, 1 + size))
-    np.cumsum(moments, axis=0, dtype=np.float64, out=running[1:])
+    # Empty cells shorten the windows at the ends. Each half serves before one candidate and after another.
+    padded = np.zeros((cells + 2 * (_REACH - _SHORTEST), 1 + size, 1 + size))
+    padded[_REACH - _SHORTEST :][:cells] = moments
+    halves = np.einsum("wijc->wij", sliding_window_view(padded, _REACH, axis=0))
+    whole = halves[:-_REACH] + halves[_REACH:]
+    price = penalty * size * (size + 3) / 2 * np.log(whole[:, 0, 0])
+    both, each = _spread(whole), _spread(halves)
+    gain = (both - each[:-_REACH] - each[_REACH:] - price) / 2
 
-    at = np.arange(_SHORTEST, cells - _SHORTEST + 1)
-    first, last = np.maximum(at - _REACH, 0), np.minimum(at + _REACH, cells)
-    # Most windows serve twice: after one candidate and before another.
-    windows, which = np.unique(np.stack([first, first, at]) * (cells + 1) + [last, at, last], return_inverse=True)
-    both, before, after = _spread(running[windows % (cells + 1)] - running[windows // (cells + 1)])[which]
-    parameters = size * (size + 3) / 2
-    gain = (both - before - after - penalty * parameters * np.log((last - first) * CELL)) / 2
-
-    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(gain, _SHORTEST - 1), 2 * _SHORTEST - 1)
-    return np.asarray(at[(gain > 0) & (nearby.argmax(1) == _SHORTEST - 1)])
+    nearby = sliding_window_view(np.pad(gain, _SHORTEST - 1), 2 * _SHORTEST - 1)
+    return _SHORTEST + np.flatnonzero((gain > 0) & (nearby.argmax(1) == _SHORTEST - 1))
 
 
 def _spread(sums: Floats) -> Floats:
