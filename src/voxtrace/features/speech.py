@@ -16,8 +16,11 @@ PIECE = 30 * RATE
 
 _TELEPHONE = (FILTERBANK.centres > 1500) & (FILTERBANK.centres < 3300)
 _TREBLE = (FILTERBANK.centres > 5900) & (FILTERBANK.centres < 6900)
+_MIRRORED = (FILTERBANK.centres > 1100) & (FILTERBANK.centres < 2100)  # the treble, reflected about 4 kHz
 _CLIFF = 8.5  # nats (37 dB)
 _LEAST_MOVEMENT = 1.0  # nats (4 dB)
+_LEAST_INDEPENDENCE = 1.6  # nats
+_HOLE, _MOST_HOLES = 11.0, 0.12  # nats below the telephone band, and the share of the treble that may lie so low
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +44,30 @@ class Speech:
 
     @cached_property
     def narrow(self) -> bool:
-        """Whether the treble holds no speech, whatever the file's rate: it is missing, or is only steady hiss."""
+        """Whether the treble is of no use, whatever the file's rate."""
         log_bands = self.frames.log_bands[self.voiced]
         if not len(log_bands):
             return False
         middle, treble = (np.sort(log_bands[:, bands].mean(1)) for bands in (_TELEPHONE, _TREBLE))
         typical, peak = len(log_bands) // 4, int(0.98 * len(log_bands))
-        return bool(middle[peak] - treble[peak] > _CLIFF or treble[peak] - treble[typical] < _LEAST_MOVEMENT)
+        missing, hiss = middle[peak] - treble[peak] > _CLIFF, treble[peak] - treble[typical] < _LEAST_MOVEMENT
+        return bool(missing or hiss or _mirrored(log_bands[::3]) or _holed(log_bands[::3]))
 
     def cut(self, start: int, stop: int) -> "Speech":
         return Speech(self.frames.cut(start, stop), self.voiced[start:stop])
+
+
+def _mirrored(log_bands: Floats) -> bool:
+    """Upsampling from 8 kHz with no filter fills the treble with a copy of the lower bands, which it then follows."""
+    treble, lower = (np.log(np.exp(log_bands[:, bands], dtype=np.float64).sum(1)) for bands in (_TREBLE, _MIRRORED))
+    gaps = np.sort(treble - lower)
+    return bool(gaps[-1 - len(gaps) // 10] - gaps[len(gaps) // 10] < _LEAST_INDEPENDENCE)
+
+
+def _holed(log_bands: Floats) -> bool:
+    """A codec that is short of bits switches bands of the treble on and off."""
+    depths = log_bands[:, _TELEPHONE].mean(1, keepdims=True) - log_bands[:, _TREBLE]
+    return bool((depths > _HOLE).mean() > _MOST_HOLES)
 
 
 def speech_pieces(blocks: Iterable[Floats]) -> Iterator[Speech]:
