@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from voxtrace.errors import StoreError
@@ -14,7 +14,7 @@ PathLike = str | os.PathLike[str]
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
-    target = Path(path).resolve()
+    target = Path(os.path.realpath(path))
     scratch = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
     try:
         yield scratch
@@ -24,4 +24,5 @@ def replacing(path: PathLike) -> Iterator[Path]:
     except OSError as error:
         raise StoreError(f"{path}: can't write: {error.strerror or error}") from error
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()

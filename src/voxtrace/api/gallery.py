@@ -201,6 +201,8 @@ def _default_path() -> Path:
 
 
 def _speaker_folders(root: PathLike) -> list[Path]:
+    if not os.fspath(root):
+        raise UsageError("the name of the speakers' folder is empty")
     try:
         entries = sorted(entry for entry in Path(root).iterdir() if not entry.name.startswith((".", "__MACOSX")))
     except OSError as error:

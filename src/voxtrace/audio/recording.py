@@ -24,6 +24,7 @@ from voxtrace.files import PathLike
 
 OVERRUN = 0.5
 """Seconds by which a span may pass the end of its recording, as rounded times do."""
+_LATEST = 1e10  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +51,9 @@ class Recording:
             raise UsageError(f"audio must be a path, (array, rate) or a stream, not {type(self.source).__name__}")
         elif self.rate is not None:
             raise UsageError(f"{self.name}: only an array takes a rate; a file states its own")
-        if not 0 <= self.start < math.inf:
+        if not 0 <= self.start <= _LATEST:
             raise UsageError(f"{self.name}: a span can't start at {self.start:g} s")
-        if self.end is not None and not self.start < self.end < math.inf:
+        if self.end is not None and not self.start < self.end <= _LATEST:
             raise UsageError(f"{self.name}: a span that starts at {self.start:g} s can't end at {self.end:g} s")
         if self.channel is not None and self.channel < 1:
             raise UsageError(f"{self.name}: there is no channel {self.channel}; they count from 1")

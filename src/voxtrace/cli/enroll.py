@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import voxtrace
 from voxtrace.cli import console
 from voxtrace.cli.options import GalleryPath, Jobs, Json, ModelPath, Part, argument, option, workers
-from voxtrace.cli.paths import walked
+from voxtrace.cli.paths import is_recording, walked
 from voxtrace.errors import UsageError
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def enroll(
         if any(given is not None for given in (name, turns, speaker, part.start, part.end)):
             raise UsageError("--from takes names and audio from folders: give no NAME, --turns, --start or --end")
         results = failures.sift(target.enroll_folders(root, channel=part.channel, one_voice=one_voice))
-    elif name is None or not audio:
+    elif name is None or not audio or is_recording(name):
         raise UsageError("give a name and audio, as in `voxtrace enroll Ada ada.wav`, or --from with a folder")
     elif turns is None and speaker is None:
         results = iter([target.enroll(name, *map(part.of, walked(audio)), one_voice=one_voice)])

@@ -39,6 +39,7 @@ def evaluate(
     """Measure scores against a key, or turns against a reference."""
     from voxtrace.api.evaluate import evaluate_tracking, evaluate_trials, plot_det
     from voxtrace.formats.keys import read_key
+    from voxtrace.formats.lines import split
 
     if any(".rttm" in Path(str(path).lower()).suffixes[-2:] for path in (*scores, key)):
         _refuse(
@@ -46,7 +47,7 @@ def evaluate(
         )
         if key is None:
             raise UsageError("give the reference RTTM with --key")
-        names = None if speakers is None else [name.strip() for name in speakers.split(",")]
+        names = None if speakers is None else split(speakers, ",")
         measure: Callable[[str], TrialEvaluation | TrackingEvaluation] = partial(
             evaluate_tracking, reference=key, uem=uem, collar=collar, speakers=names
         )

@@ -42,6 +42,7 @@ def label(
     """Put names into a transcript."""
     from voxtrace.formats.transcripts import WRITABLE, output_format
 
+    format = format and format.lower()
     asked = {each for each in (format, "json" if as_json else None, output and output_format(output)) if each}
     if len(asked) > 1:
         raise UsageError(f"--format, --json and the extension of --output disagree: {' or '.join(sorted(asked))}?")

@@ -34,6 +34,10 @@ def check_output(output: str | None, inputs: Iterable[PathLike | None], hint: st
     """Refuse, before the work starts, an output that can't be written or that would take the place of an input."""
     if output is None:
         return
+    if not output:
+        raise UsageError("the output file's name is empty")
+    if os.path.abspath(output).startswith(("/dev/std", "/dev/fd/")):  # noqa: PTH100 (links must not be followed)
+        raise UsageError(f"{output}: can't write: it is a stream, not a file")
     target = Path(os.path.realpath(output))
     if target.exists() and not target.is_file():
         raise StoreError(f"{output}: can't write: it is {'a folder' if target.is_dir() else 'not an ordinary file'}")
@@ -44,3 +48,11 @@ def check_output(output: str | None, inputs: Iterable[PathLike | None], hint: st
             target.exists() and Path(path).exists() and target.samefile(path)
         ):
             raise UsageError(f"{output}: writing it would overwrite {os.fspath(path)}, which this command uses; {hint}")
+    if is_recording(output):  # as in `--output *.wav`
+        raise UsageError(f"{output}: writing it would overwrite a recording; choose another name")
+
+
+def is_recording(path: str) -> bool:
+    from voxtrace.audio.folders import SUFFIXES
+
+    return Path(path).suffix.lower() in SUFFIXES and os.path.isfile(path)  # noqa: PTH113 (never raises)
