@@ -1,0 +1,79 @@
+"""Time voxtrace beside its peers and on awkward inputs, and print the tables of docs/speed.md.
+
+    python -m benchmarks.speed TRAIN BROADCASTS --cache FOLDER --peers FOLDER
+
+That page describes the inputs. The exit status is 1 if a check of the answers fails.
+"""
+
+import argparse
+import platform
+import sys
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.papers.__main__ import processor
+from benchmarks.speed import commands, kernels, workloads
+from benchmarks.speed.inputs import Inputs
+from benchmarks.speed.peers import MissingPeerError, Peers
+from benchmarks.speed.results import Comparison, Workload, head, line
+from voxtrace import Workers
+
+PAGE, HEADING = Path(__file__).parents[2] / "docs" / "speed.md", "## Results"
+TABLES = {
+    "Beside the peers": (
+        Comparison.HEADER,
+        [
+            *(kernels.mfcc, kernels.em, kernels.statistics, kernels.statistics_kaldi, kernels.llr),
+            *(kernels.model_space, kernels.anchor_vectors, kernels.changes, commands.track, commands.verify),
+            *(commands.cores_files, commands.cores_long, commands.cores_train),
+        ],
+    ),
+    "Other inputs": (
+        Workload.HEADER,
+        [workloads.clip, workloads.small_files, workloads.long_mp3, workloads.trials, workloads.large_gallery],
+    ),
+}
+ROWS = [row.__name__ for _, rows in TABLES.values() for row in rows]
+
+
+def measured(inputs, peers, chosen, checks):
+    """The lines of the page's results, each as soon as it is known."""
+    versions = f"Python {platform.python_version()}, NumPy {np.__version__}"
+    yield f"{HEADING}\n\n{processor()}, {Workers().cores} cores, {platform.system()}, {versions}."
+    for title, (header, rows) in TABLES.items():
+        if rows := [row for row in rows if row.__name__ in chosen]:
+            yield f"\n### {title}\n\n{head(header)}"
+        for row in rows:
+            try:
+                for result in row(inputs, peers):
+                    checks.append(result.check)
+                    yield line(result.cells())
+            except MissingPeerError as peer:
+                yield line([row.__name__, *[""] * (len(header) - 2), f"Skipped: {peer} is not installed"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("train", type=Path)
+    parser.add_argument("broadcasts", type=Path)
+    parser.add_argument("--cache", type=Path, required=True, help="where the inputs are made and kept")
+    parser.add_argument("--peers", type=Path, help="the folder that install_peers.sh filled")
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, metavar="ROW", help=", ".join(ROWS))
+    scope.add_argument("--write", action="store_true", help="put the results into docs/speed.md")
+    given = parser.parse_args()
+    inputs, lines, checks = Inputs(given.train, given.broadcasts, given.cache), [], []
+    with threadpool_limits(1):
+        for text in measured(inputs, Peers(given.peers), given.rows, checks):
+            print(text, flush=True)
+            lines.append(text)
+    if given.write:
+        method = PAGE.read_text(encoding="utf-8").partition(HEADING)[0]
+        PAGE.write_text(method + "\n".join(lines) + "\n", encoding="utf-8")
+    sys.exit(not all(check.passed for check in checks))
+
+
+if __name__ == "__main__":
+    main()

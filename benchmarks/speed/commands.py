@@ -1,0 +1,82 @@
+"""Whole commands beside a yardstick, and on two cores beside one."""
+
+import json
+import sys
+from functools import cache
+
+import numpy as np
+
+from benchmarks.speed.inputs import ENROLLED, LONG_HOURS, SMALL_FILES, TRAINED
+from benchmarks.speed.peers import librosa_mfcc
+from benchmarks.speed.results import Check, Comparison
+from benchmarks.speed.timing import command, process
+from voxtrace import Model, Recording
+
+
+def track(inputs, _):
+    theirs = sum(librosa_mfcc(Recording(show).read(), rounds=3)[0] for show in inputs.shows)
+    run = command("track", *inputs.shows, "--gallery", inputs.gallery, "--json", "--jobs", 1, rounds=3)
+    check = named_rightly(inputs, records(run), inputs.shows)
+    minutes = sum(Recording(show).duration() for show in inputs.shows) / 60
+    work = f"`track`, {minutes:.0f} min, {ENROLLED} speakers"
+    yield Comparison(work, run.cpu, "librosa's MFCC alone", theirs, 1.8, 1.25, check)
+
+
+def verify(inputs, _):
+    theirs = process(sys.executable, "-c", "import numpy", rounds=10).cpu
+    run = command("verify", *inputs.clip(10), "--gallery", inputs.gallery, "--json", rounds=10)
+    accepted = records(run)[0]["accepted"]
+    check = Check("The true speaker is accepted", accepted)
+    yield Comparison("`verify`, 10 s", run.cpu, '`python -c "import numpy"`', theirs, 6, 4, check)
+
+
+def cores_files(inputs, _):
+    yield _two_cores(
+        f"`track`, {len(inputs.shows)} shows", "track", *inputs.shows, "--gallery", inputs.gallery, rounds=3
+    )
+    yield _two_cores(f"`identify`, {SMALL_FILES:,} files", "identify", inputs.small_folder, "--gallery", inputs.gallery)
+
+
+def cores_long(inputs, _):
+    yield _two_cores("`track`, the shows as one WAV", "track", inputs.long_wav, "--gallery", inputs.gallery, rounds=3)
+    yield _two_cores(f"`track`, one MP3 of {LONG_HOURS} h", "track", inputs.long_mp3, "--gallery", inputs.gallery)
+
+
+def cores_train(inputs, _):
+    with inputs.scratch() as folder:
+        one, two = (command("train", inputs.corpus, "--output", folder / str(n), "--jobs", n) for n in (1, 2))
+        check = Check("The same model", Model(folder / "1").digest == Model(folder / "2").digest)
+    yield Comparison(f"Two cores: `train`, {TRAINED} speakers", two.wall, "one core", one.wall, 1.6, 1.85, check)
+
+
+@cache
+def on_cores(jobs, *arguments, rounds=1):
+    """Cached, since the long runs serve both tables."""
+    return command(*arguments, "--json", "--jobs", jobs, rounds=rounds, statuses=(0, 2))
+
+
+def _two_cores(work, *arguments, **options):
+    one, two = (on_cores(jobs, *arguments, **options) for jobs in (1, 2))
+    check = Check("The same output", bool(one.output) and one.output == two.output)
+    return Comparison(f"Two cores: {work}", two.wall, "one core", one.wall, 1.6, 1.85, check)
+
+
+def records(run):
+    return [json.loads(line) for line in run.output.splitlines()]
+
+
+def named_rightly(inputs, turns, shows):
+    """Recall and precision of the names, on a grid of tenths of a second."""
+    right = spoken = named = 0
+    for show in shows:
+        true, found = np.full((2, round(10 * Recording(show).duration())), "", object)
+        for turn in inputs.reference:
+            if turn.show == show.stem and turn.speaker in inputs.known:
+                true[round(10 * turn.start) : round(10 * turn.end)] = turn.speaker
+        for turn in turns:
+            if turn["file"] == str(show) and turn["known"]:
+                found[round(10 * turn["start"]) : round(10 * turn["end"])] = turn["speaker"]
+        right += ((true == found) & (true != "")).sum()
+        spoken, named = spoken + (true != "").sum(), named + (found != "").sum()
+    recall, precision = right / spoken, right / max(1, named)
+    return Check(f"Names: {recall:.0%} recall, {precision:.0%} precision", recall >= 0.6 and precision >= 0.9)

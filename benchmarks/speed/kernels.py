@@ -1,0 +1,140 @@
+"""The numerical steps beside their peers, on one thread."""
+
+import numpy as np
+from scipy.fft import dct
+
+from benchmarks.speed.inputs import RELEVANCE
+from benchmarks.speed.peers import CEPSTRA, librosa_mfcc
+from benchmarks.speed.results import Check, Comparison, at_most
+from benchmarks.speed.timing import best
+from voxtrace import Recording
+from voxtrace.features.filterbank import FRAMES_PER_SECOND, Filterbank
+from voxtrace.features.speech import Speech
+from voxtrace.gmm.divergence import shifted
+from voxtrace.gmm.em import Accumulator, update
+from voxtrace.gmm.ratios import coefficients
+from voxtrace.gmm.statistics import Statistics
+from voxtrace.spaces import anchors
+from voxtrace.spaces.adaptation import Adapter
+from voxtrace.spaces.llr import LikelihoodRatio
+from voxtrace.spaces.model_space import ModelSpace
+from voxtrace.tracking import cells
+from voxtrace.tracking.changes import CEPSTRA as CHANGE_CEPSTRA
+from voxtrace.tracking.changes import PENALTY, speaker_changes
+
+_ANCHORS = 215
+
+
+def mfcc(inputs, _):
+    samples, filterbank = Recording(inputs.shows[0], end=600).read(), Filterbank(bands=40, window="hamming")
+    cosines = dct(np.eye(40, dtype=np.float32), norm="ortho")[:, :CEPSTRA]
+    theirs, expected = librosa_mfcc(samples)
+    ours, cepstra = best(lambda: np.log(filterbank(samples) + 1e-12) @ cosines)
+    loud = cepstra[:, 0] > np.median(cepstra[:, 0])  # librosa clips what is 80 dB below the peak
+    check = at_most(0.05, _difference(cepstra[loud, 1:], expected[loud, 1:]), "Cepstra differ by {:.1%}")
+    yield Comparison("MFCC, 10 min", ours, "librosa", theirs, 1.3, 2, check)
+
+
+def em(inputs, peers):
+    frames, mixture = inputs.array("frames"), inputs.mixture
+    theirs, expected = peers.sidekit("em", frames=frames, **_parameters(mixture))
+    pooled, rng = np.concatenate(frames), np.random.default_rng(0)
+    ours, accumulator = best(lambda: _step(pooled, mixture, rng))
+    counts = accumulator.sums[:, 0]
+    fed = counts > 20  # the two treat starved components differently
+    means = update(Accumulator(accumulator.sums[fed], 0), rng).mixture.means
+    moves = (each - mixture.means[fed] for each in (means, expected["means"][fed]))
+    check = at_most(1e-3, _difference(*moves), "The means' moves differ by {:.0e}")
+    yield Comparison("EM step", ours, "SIDEKIT", theirs, 3, 5, check)
+
+
+def statistics(inputs, peers):
+    frames, mixture = inputs.array("frames"), inputs.mixture
+    theirs, expected = peers.sidekit("statistics", frames=frames, **_parameters(mixture))
+    ours, found = best(lambda: [Statistics.of(each, mixture) for each in frames])
+    sums = np.dstack([expected["counts"], expected["sums"].reshape(len(frames), *mixture.means.shape)])
+    difference = _difference([each.deviations for each in found], Statistics.from_sums(sums, mixture).deviations)
+    check = at_most(1e-3, difference, "First-order sums differ by {:.0e}")
+    yield Comparison("Statistics", ours, "SIDEKIT", theirs, 3, 6, check)
+
+
+def statistics_kaldi(inputs, peers):
+    frames, mixture = inputs.array("frames"), inputs.mixture
+    theirs, counts = peers.kaldi_counts(mixture, frames)
+    ours, found = best(lambda: [Statistics.of(each, mixture) for each in frames])
+    check = at_most(0.01, _difference(sum(each.counts for each in found), counts), "Counts differ by {:.2%}")
+    yield Comparison("Statistics", ours, "Kaldi, top 10", theirs, 3, 6, check)
+
+
+def llr(inputs, peers):
+    offsets, frames, mixture = inputs.array("offsets"), inputs.array("test"), inputs.mixture
+    theirs, expected = peers.kaldi_ratios(
+        mixture, [shifted(mixture, each) for each in offsets[::25]], frames, len(offsets)
+    )
+    ours, scores = _scored(LikelihoodRatio(_adapter(inputs)), inputs)
+    # Kaldi is off on the odd frame whose tenth component happens to be numbered nine above its first.
+    check = at_most(5e-3, abs(scores[::25] - expected).max(), "Scores differ by at most {:.4f}")
+    yield Comparison(f"Top-10 LLR, {len(offsets)} models", ours, "Kaldi", theirs, 20, 40, check)
+
+
+def model_space(inputs, _):
+    theirs, expected = _scored(LikelihoodRatio(_adapter(inputs)), inputs)
+    ours, scores = _scored(ModelSpace(_adapter(inputs)), inputs)
+    check = _same_winner(scores, expected)
+    yield Comparison("Model space, test adaptation included", ours, "our LLR", theirs, 4, 10, check)
+
+
+def anchor_vectors(inputs, _):
+    given = _adapter(inputs), coefficients(inputs.array("offsets")[:_ANCHORS]), [inputs.array("test")]
+    theirs, expected = best(lambda: anchors.from_frames(*given), 15)
+    ours, vector = best(lambda: anchors.from_statistics(*given), 15)
+    check = _same_winner(vector, expected)
+    yield Comparison(f"Vector of {_ANCHORS} anchors, from statistics", ours, "ours from frames", theirs, 4, 10, check)
+
+
+def changes(inputs, peers):
+    speech = Speech.of(Recording(inputs.shows[0], end=600).read())
+    cepstra = np.ascontiguousarray(cells.FRONT_END.static(speech.frames)[speech.voiced, 1 : 1 + CHANGE_CEPSTRA])
+    theirs, expected = peers.sidekit("changes", cepstra=cepstra)
+    ours, found = best(lambda: cells.CELL * speaker_changes(cells.cell_moments(cepstra), PENALTY))
+    starts = [turn.start for turn in inputs.reference if turn.show == inputs.shows[0].stem and 0 < turn.start < 600]
+    true = np.searchsorted(np.flatnonzero(speech.voiced), np.multiply(starts, FRAMES_PER_SECOND))
+    (hits, cuts), (their_hits, their_cuts) = (
+        ((abs(true[:, None] - each).min(1) <= FRAMES_PER_SECOND / 2).sum(), len(each))
+        for each in (found, expected["starts"])
+    )
+    by_chance = len(true) * cuts * FRAMES_PER_SECOND / len(cepstra)
+    check = Check(
+        f"Of {len(true)} changes, {hits} found in {cuts} cuts; S4D {their_hits} in {their_cuts}",
+        hits >= max(0.9 * their_hits, 2 * by_chance),
+    )
+    yield Comparison("Change detection, 10 min", ours, "S4D", theirs, 2, 5, check)
+
+
+def _step(frames, mixture, rng):
+    update(accumulator := Accumulator.of(frames, mixture), rng)
+    return accumulator
+
+
+def _adapter(inputs):
+    """It takes features in the place of speech, so that the front end is not timed."""
+    return Adapter(lambda features: features, inputs.mixture, RELEVANCE)
+
+
+def _scored(space, inputs):
+    voiceprints, test = space.embed(inputs.array("offsets")), [inputs.array("test")]
+    return best(lambda: space.scores(voiceprints, [space.probe(test)])[:, 0], 15)
+
+
+def _same_winner(first, second):
+    finding = f"Both put the true speaker first; they correlate at {np.corrcoef(first, second)[0, 1]:.2f}"
+    return Check(finding, first.argmax() == second.argmax() == 0)
+
+
+def _parameters(mixture):
+    return {"weights": mixture.weights, "means": mixture.means, "deviations": mixture.deviations}
+
+
+def _difference(found, expected):
+    """Relative, in the Euclidean norm."""
+    return np.linalg.norm(np.subtract(found, expected)) / np.linalg.norm(expected)
