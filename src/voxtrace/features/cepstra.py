@@ -33,6 +33,16 @@ class FrontEnd:
     derived: tuple[int, ...] = ()
     """How many of the cepstra each order of derivative covers. By default, all."""
 
+    def __post_init__(self) -> None:
+        for name, value, least, most in (
+            ("cepstra", self.cepstra, 1, int(self.bands.sum()) - 1),
+            *(("derived", count, 0, self.cepstra) for count in self.derived),
+            ("derivatives", self.derivatives, 0, 3),
+            ("mean_share", self.mean_share, 0, 1),
+        ):
+            if not least <= value <= most:
+                raise ValueError(f"{name} must be from {least} to {most}, not {value}")
+
     @property
     def bands(self) -> Bools:
         """Which of the filterbank's bands count."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from voxtrace.arrays import Floats
 from voxtrace.features.cepstra import FrontEnd
 from voxtrace.gmm.mixture import Mixture
+from voxtrace.spaces.adaptation import check_background
 from voxtrace.spaces.anchors import Prior
 
 
@@ -16,6 +17,13 @@ class Anchors:
     """For each of `anchors.CHARACTERISATIONS`."""
     cohorts: dict[str, Floats]
     """Likewise, the (C, E) characterisation vectors of the cohort."""
+
+    def __post_init__(self) -> None:
+        shapes = {each.shape[1:] for each in self.cohorts.values()}
+        for prior in self.priors.values():
+            shapes |= {prior.mean.shape, prior.whitening.shape[:1], prior.whitening.shape[1:]}
+        if shapes - {self.offsets.shape[:1]}:
+            raise ValueError("its priors and cohorts don't fit its number of anchors")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +46,13 @@ class Papers:
     """One, or one for each sex."""
 
     def __post_init__(self) -> None:
+        if not self.populations or not 0 < self.relevance <= 1000:
+            raise ValueError("it needs a population, and a relevance above 0 and up to 1000")
         for population in self.populations:
-            shape = len(population.background.weights), self.front_end.dimensions
+            check_background(population.background, self.front_end)
+            shape = population.background.means.shape
             models = [population.cohort, *([population.anchors.offsets] if population.anchors else [])]
-            if population.background.means.shape != shape or any(each.shape[1:] != shape for each in models):
+            if any(each.shape[1:] != shape for each in models) or any(
+                each.shape[1:] != shape[1:] for each in population.impostors
+            ):
                 raise ValueError("its arrays don't fit its front end and each other")

@@ -15,6 +15,10 @@ class Quantised:
     scales: Floats
     """(rows,)"""
 
+    def __post_init__(self) -> None:
+        if self.codes.ndim != 2 or self.scales.shape != self.codes.shape[:1]:
+            raise ValueError("it needs one scale for each row")
+
     @classmethod
     def of(cls, rows: Floats) -> "Quantised":
         scales = np.maximum(abs(rows).max(1, initial=0), 1e-20).astype(np.float32) / 127

@@ -10,6 +10,7 @@ from voxtrace.features.cepstra import FrontEnd
 from voxtrace.features.speech import Speech
 from voxtrace.gmm.mixture import Mixture
 from voxtrace.gmm.statistics import Statistics
+from voxtrace.spaces.adaptation import check_background
 from voxtrace.spaces.encoder import Evidence
 from voxtrace.spaces.quantised import Quantised, unit
 
@@ -34,6 +35,11 @@ class CompensatedSpace:
     background: Mixture
     channels: Quantised
     """Directions in which one speaker's points vary most. Each one's squared length is the share of it to remove."""
+
+    def __post_init__(self) -> None:
+        check_background(self.background, self.front_end)
+        if self.channels.codes.shape[1] != self.background.means.size:
+            raise ValueError("its channel directions don't fit its mixture")
 
     def sums(self, speech: Speech, stride: int) -> Floats:
         return (self.background.weighted_sums(self.front_end(speech)[::stride], order=1)[0] * stride).astype(np.float32)

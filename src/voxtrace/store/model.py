@@ -35,7 +35,7 @@ def write_model(path: PathLike, parts: Mapping[str, object], provenance: Mapping
     tensors: dict[str, np.ndarray] = {}
 
     def store_array(part: str, array: np.ndarray) -> object:
-        if array.dtype.kind == "f" and np.isnan(array).any():
+        if _has_nan(array):
             raise StoreError(f"{path}: not written, since its {part!r} part holds NaN")
         name = f"{part}.{len(tensors)}"
         tensors[name] = np.asarray(array, array.dtype.newbyteorder("<"), order="C")
@@ -81,6 +81,8 @@ class ModelFile:
                 array: np.ndarray = file.get_tensor(entry["tensor"])
                 if _check(array) != entry["check"]:
                     raise ValueError(f"its {name!r} part fails its checksum")
+                if _has_nan(array):
+                    raise ValueError(f"its {name!r} part holds NaN")
                 return array
 
             return cast(Part, build(cls, self._parts[name], load_array, name))
@@ -103,6 +105,10 @@ class ModelFile:
 
 def _check(array: np.ndarray) -> list[object]:
     return [array.dtype.name, list(array.shape), zlib.crc32(array.data)]
+
+
+def _has_nan(array: np.ndarray) -> bool:
+    return array.dtype.kind == "f" and bool(np.isnan(array).any())
 
 
 def _digest(content: object) -> str:

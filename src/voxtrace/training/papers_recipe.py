@@ -33,12 +33,7 @@ class PapersRecipe:
     """Whether a small corpus gets fewer speakers and components, rather than an error."""
 
     def __post_init__(self) -> None:
-        front_end = self.front_end
         for name, value, least, most in (
-            ("front_end.cepstra", front_end.cepstra, 1, int(front_end.bands.sum()) - 1),
-            *(("front_end.derived", count, 0, front_end.cepstra) for count in front_end.derived),
-            ("front_end.derivatives", front_end.derivatives, 0, 3),
-            ("front_end.mean_share", front_end.mean_share, 0, 1),
             ("components", self.components, 1, 8192),
             ("iterations", self.iterations, 1, 1000),
             ("relevance", self.relevance, 0.01, 1000),
