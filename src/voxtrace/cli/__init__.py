@@ -6,19 +6,27 @@ import sys
 from contextlib import suppress
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+_FAILED = 2
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: --jobs spreads the work, not BLAS
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed, as some schedulers leave them
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115, PTH123
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # results that go to a file are UTF-8 in any locale
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
         from voxtrace.cli.app import run
 
-        sys.exit(run(sys.argv[1:]))
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+        sys.exit(status)
     except (KeyboardInterrupt, BrokenPipeError) as stop:
         with suppress(OSError):
             sys.stdout.flush()
         # An ordinary exit would wait for work that is under way in other threads, and complain of the pipe again.
         os._exit(_INTERRUPTED if isinstance(stop, KeyboardInterrupt) else _PIPE_CLOSED)
+    except OSError:  # the output's disk is full. Python's own status, 1, would mean "not accepted"
+        os._exit(_FAILED)
