@@ -38,7 +38,7 @@ class Workers:
         return self.jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
 
     def report(self, task: str, done: float, total: float | None) -> None:
-        if self.progress and task:
+        if self.progress and task and total != 0:
             self.progress(task, done, total)
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item], task: str = "") -> Iterator[Result]:

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from voxtrace.arrays import Floats
-from voxtrace.audio import RATE, Recording
+from voxtrace.audio import Recording
 from voxtrace.errors import TooLittleSpeechError
 from voxtrace.features.speech import Speech, speech_pieces
-from voxtrace.workers import Workers
 
 LEAST_SPEECH = 0.3
 """Seconds."""
@@ -23,12 +21,3 @@ def speech_in(recordings: Iterable[Recording]) -> Iterator[Speech]:
             raise TooLittleSpeechError(
                 f"{recording.name}: found {seconds:.1f} s of speech, and needs at least {LEAST_SPEECH} s"
             )
-
-
-def reported(recording: Recording, workers: Workers, task: str) -> Iterator[Floats]:
-    """The recording's blocks, with progress in seconds."""
-    total, done = recording.duration() if workers.progress else None, 0
-    for block in recording.blocks():
-        yield block
-        done += len(block)
-        workers.report(task, done / RATE, total)

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from voxtrace.api.listening import reported, speech_in
+from voxtrace.api.listening import speech_in
 from voxtrace.api.model import Model, as_model
 from voxtrace.api.voiceprints import Voiceprints
 from voxtrace.audio import RATE, Audio, Converter, Recording, as_recording
 from voxtrace.audio.convert import Samples
 from voxtrace.errors import AudioError, UsageError, no_such
+from voxtrace.features.frames import Frames
 from voxtrace.files import PathLike
 from voxtrace.scoring.decisions import PRIOR, UNCALIBRATED, Candidate, Judge, Rule
 from voxtrace.scoring.roster import Roster
@@ -226,9 +227,15 @@ class Recognizer:
         return Segments(judge, live)
 
     def _timeline(self, labeller: Labeller, recording: Recording, task: str) -> Timeline:
-        tracker = Tracker(labeller, start=recording.start)
-        for block in reported(recording, self.workers, task):
-            tracker.feed(block)
+        """A recording with no `task` of its own is one of many, and they keep the cores busy already."""
+        tracker, workers = Tracker(labeller, start=recording.start), self.workers if task else Workers(1)
+        total = recording.duration() if workers.progress else None
+        workers.report(task, 0, total)
+        windows = workers.ahead(tracker.windows(recording.blocks()))
+        for frames in workers.ahead(map(Frames.of, windows)):
+            tracker.take(frames)
+            workers.report(task, tracker.time - recording.start, total)
+        workers.report(task, tracker.time - recording.start, total)
         turns = tracker.finish()
         return Timeline(recording.name, tracker.time, tuple(turns), self.calibrated)
 

@@ -1,6 +1,6 @@
 """The one tracker. It is fed blocks, and keeps the frames of one window and the times of past turns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -30,7 +30,7 @@ class Pace:
 
 
 OFFLINE = Pace(step=150.0, hold=2.0, context=3.0)
-LIVE = Pace(step=1.25, hold=1.25, context=24.0)
+LIVE = Pace(step=1.0, hold=1.8, context=24.0)
 
 
 @dataclass(frozen=True)
@@ -70,17 +70,24 @@ class Tracker:
         return self._start + self._samples / RATE
 
     def feed(self, samples: Floats) -> list[Turn]:
-        """Windows are cut at fixed times, so the size of the blocks changes nothing."""
-        self._waiting.append(samples)
-        self._waiting_samples += len(samples)
-        self._samples += len(samples)
-        step, turns = round(self._pace.step * RATE), []
-        while self._waiting_samples >= step + WINDOW - HOP:
-            waiting = np.concatenate(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
-            self._waiting, self._waiting_samples = [waiting[step:]], len(waiting) - step
-            self._advance(Frames.of(waiting[: step + WINDOW - HOP]), round(self._pace.hold * FRAMES_PER_SECOND))
-            turns += self._turns() if self._live else []
-        return turns
+        return [turn for window in self.windows([samples]) for turn in self.take(Frames.of(window))]
+
+    def windows(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
+        """The first half of `feed`, which may run ahead. Cuts are at fixed times, whatever the size of the blocks."""
+        step = round(self._pace.step * RATE)
+        for samples in blocks:
+            self._waiting.append(samples)
+            self._waiting_samples += len(samples)
+            self._samples += len(samples)
+            while self._waiting_samples >= step + WINDOW - HOP:
+                waiting = np.concatenate(self._waiting) if len(self._waiting) > 1 else self._waiting[0]
+                self._waiting, self._waiting_samples = [waiting[step:]], len(waiting) - step
+                yield waiting[: step + WINDOW - HOP]
+
+    def take(self, window: Frames) -> list[Turn]:
+        """The second half: the frames of each of the `windows` in turn."""
+        self._advance(window, round(self._pace.hold * FRAMES_PER_SECOND))
+        return self._turns() if self._live else []
 
     def finish(self) -> list[Turn]:
         self._advance(Frames.of(np.concatenate([np.zeros(0, np.float32), *self._waiting])), hold=0)
