@@ -19,6 +19,7 @@ import soundfile
 from archives import write_tiny_model
 from samples import DEMO, clip
 
+import voxtrace
 from voxtrace.scoring.system import Backend
 from voxtrace.spaces.supervector import SupervectorEncoder
 from voxtrace.store.model import ModelFile, write_model
@@ -84,6 +85,13 @@ def test_two_seconds_get_a_finite_score(cli, method):
 def test_slips(refusal, arguments, cause):
     shutil.copy(JOHN, "a.opus")
     assert cause in refusal(*arguments)
+
+
+def test_slips_in_python(gallery):
+    recognizer = voxtrace.Recognizer(gallery)
+    assert [result.speaker for result in recognizer.identify_each(str(JOHN))] == ["John"]
+    with pytest.raises(voxtrace.AudioError, match="NumPy array, not bytes"):
+        recognizer.live().feed(bytes(320))
 
 
 def cut_short(path):

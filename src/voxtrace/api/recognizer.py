@@ -108,7 +108,7 @@ class Recognizer:
         self, audio: Iterable[Audio], speakers: Iterable[str] | None = None
     ) -> Iterator[Identification | Failure]:
         """In order, on all cores, and without stopping at a recording that fails."""
-        judge, recordings = self.judge(speakers), list(map(as_recording, audio))
+        judge, recordings = self.judge(speakers), _several(audio)
         if not judge.roster.names:
             raise UsageError(
                 f"nobody is enrolled{f' in {self._gallery.name}' if self._gallery else ''}: enroll a speaker first"
@@ -140,7 +140,7 @@ class Recognizer:
         by_segment: bool = False,
     ) -> Iterator[Timeline | Failure]:
         """In order, on all cores, and without stopping at a recording that fails."""
-        judge, recordings = self.judge(speakers), list(map(as_recording, audio))
+        judge, recordings = self.judge(speakers), _several(audio)
         one, many = ("Tracking", "") if len(recordings) == 1 else ("", "Tracking")
 
         def tracked(recording: Recording) -> Timeline | Failure:
@@ -252,3 +252,8 @@ class LiveTracker:
 
     def finish(self) -> list[Turn]:
         return self._tracker.feed(self._converter.finish()) + self._tracker.finish()
+
+
+def _several(audio: Iterable[Audio]) -> list[Recording]:
+    """A lone name is one recording, not one for each of its letters."""
+    return list(map(as_recording, [audio] if isinstance(audio, str) else audio))

@@ -28,6 +28,8 @@ def check_limits(name: str, rate: float, channels: int = 1) -> None:
 
 def as_frames(samples: Samples, name: str) -> Samples:
     """A view of shape (frames, channels). An array too wide to be that is taken as (channels, frames)."""
+    if not isinstance(samples, np.ndarray):
+        raise AudioError(f"{name}: samples must be a NumPy array, not {type(samples).__name__}")
     if samples.dtype.kind != "f" and not (samples.dtype.kind in "iu" and samples.itemsize <= 4):
         raise AudioError(f"{name}: samples of type {samples.dtype} have no known full scale; use int16, int32 or float")
     if samples.ndim not in (1, 2):
