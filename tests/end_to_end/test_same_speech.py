@@ -24,11 +24,11 @@ def resampled(rate):
     return soxr.resample(speech(), RATE, rate)
 
 
-def encoded(path, codec, bit_rate):
+def encoded(path, codec, bit_rate, rate=48000):
     with av.open(str(path), "w") as container:
-        track = container.add_stream(codec, rate=48000, layout="mono", bit_rate=bit_rate)
-        frame = av.AudioFrame.from_ndarray(resampled(48000)[None], "flt", "mono")
-        frame.sample_rate, frame.pts, frame.time_base = 48000, 0, Fraction(1, 48000)
+        track = container.add_stream(codec, rate=rate, layout="mono", bit_rate=bit_rate)
+        frame = av.AudioFrame.from_ndarray(resampled(rate)[None], "flt", "mono")
+        frame.sample_rate, frame.pts, frame.time_base = rate, 0, Fraction(1, rate)
         container.mux([*track.encode(frame), *track.encode()])
     return path
 
@@ -141,6 +141,17 @@ def test_treble_that_a_codec_left_full_of_holes_is_not_trusted(tmp_path):
     starved, ample = (encoded(tmp_path / f"{bits}.mp3", "libmp3lame", bits) for bits in (32000, 96000))
     assert Speech.of(voxtrace.Recording(starved).read()).narrow
     assert not Speech.of(voxtrace.Recording(ample).read()).narrow
+
+
+def test_only_holes_in_the_telephone_band_are_filled(tmp_path):
+    starved = Speech.of(voxtrace.Recording(encoded(tmp_path / "starved.mp3", "libmp3lame", 16000, RATE)).read())
+    whole = Speech.of(voxtrace.Recording(resampled(8000), 8000).read())
+    before, after = (
+        abs(each.frames.log_bands[: len(whole.voiced)] - whole.frames.log_bands)[whole.voiced, 3:22].mean()
+        for each in (starved, starved.mended())
+    )
+    assert after < 0.8 * before
+    assert whole.mended() is whole
 
 
 def test_a_line_up_tone_is_nobodys_turn(recognizer):

@@ -1,7 +1,7 @@
 """Frames with their speech marked: what every voiceprint is made from."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,12 +15,15 @@ PIECE = 30 * RATE
 """Long audio is analysed and normalised in pieces of about this many samples, so that memory stays bounded."""
 
 _TELEPHONE = (FILTERBANK.centres > 1500) & (FILTERBANK.centres < 3300)
+_BELOW_TREBLE = (FILTERBANK.centres > 300) & (FILTERBANK.centres < 3400)
 _TREBLE = (FILTERBANK.centres > 5900) & (FILTERBANK.centres < 6900)
 _MIRRORED = (FILTERBANK.centres > 1100) & (FILTERBANK.centres < 2100)  # the treble, reflected about 4 kHz
 _CLIFF = 8.5  # nats (37 dB)
 _LEAST_MOVEMENT = 1.0  # nats (4 dB)
 _LEAST_INDEPENDENCE = 1.6  # nats
-_HOLE, _MOST_HOLES = 11.0, 0.12  # nats below the telephone band, and the share of the treble that may lie so low
+_HOLE = 11.0  # nats below the rest of the frame: the band was switched off
+_MOST_HOLES, _MOST_LOW_HOLES = 0.12, 0.02  # the share of such bands in the treble, and below it
+_FILL = 7.0  # nats below the frame's energy
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,14 @@ class Speech:
         typical, peak = len(log_bands) // 4, int(0.98 * len(log_bands))
         missing, hiss = middle[peak] - treble[peak] > _CLIFF, treble[peak] - treble[typical] < _LEAST_MOVEMENT
         return bool(missing or hiss or _mirrored(log_bands[::3]) or _holed(log_bands[::3]))
+
+    def mended(self) -> "Speech":
+        """With the holes that a starved codec left in the telephone band filled. They make strangers sound alike."""
+        log_bands, energy = self.frames.log_bands, self.frames.log_energy[:, None]
+        holes = (energy - log_bands[:, _BELOW_TREBLE] > _HOLE)[self.voiced]
+        if holes.sum() <= _MOST_LOW_HOLES * holes.size:
+            return self
+        return Speech(replace(self.frames, log_bands=np.maximum(log_bands, energy - _FILL)), self.voiced)
 
     def cut(self, start: int, stop: int) -> "Speech":
         return Speech(self.frames.cut(start, stop), self.voiced[start:stop])

@@ -63,7 +63,7 @@ class SupervectorEncoder:
     def listen(self, speech: Speech) -> Evidence:
         stride = 2 if speech.seconds > _PLENTY else 1
         if speech.narrow:
-            return Evidence((self.wide.nothing(), self.narrow.sums(speech, stride)), (0.0, speech.seconds))
+            return Evidence((self.wide.nothing(), self.narrow.sums(speech.mended(), stride)), (0.0, speech.seconds))
         return Evidence((self.wide.sums(speech, stride), self.narrow.sums(speech, 2)), (speech.seconds, speech.seconds))
 
     def vectors(self, evidence: Sequence[Evidence], band: int) -> Floats:
