@@ -10,7 +10,7 @@ from voxtrace.errors import SeveralVoicesError, TooLittleSpeechError
 from voxtrace.store.gallery import Clip, NewClip
 from voxtrace.tracking.soloist import several_voices
 
-ENOUGH = 45.0
+ENOUGH = 40.0
 """Seconds of speech beyond which more helps little."""
 LEAST = 1.0
 _SHOWN = 4  # voices, and spans of each

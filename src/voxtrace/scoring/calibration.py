@@ -16,7 +16,7 @@ import numpy as np
 from voxtrace.arrays import Floats, Ints
 
 SAME_APART, SAME_SHARED, OTHER_APART, OTHER_SHARED = CASES = range(4)
-_SHARED_IF_SAME, _SHARED_IF_OTHER = 0.4, 0.1  # a and b
+_SHARED_IF_SAME, _SHARED_IF_OTHER = 0.2, 0.05  # a and b
 _SHORTEST, _LONGEST = 0.5, 60.0  # seconds; the fit has seen nothing beyond them
 _MOST_ALIKE = 9.0  # a room hardly does more; it is one person under two names
 _KNEE = 1  # the score at which the lines may bend, since the cases differ in spread
@@ -59,7 +59,7 @@ def terms(
     less, more = np.minimum(enrolled, test), np.maximum(enrolled, test)
     # Any one measure that is low rules out a shared room, however high the others are.
     lows = [np.minimum(measure, _UNLIKE) for measure in (less, more, cohesion)]
-    weight = company.voices / (company.voices + _HALF_WEIGHT)
+    weight = company.voices**2 / (company.voices**2 + _HALF_WEIGHT**2)
     return alone + [np.asarray(weight * term) for term in (1, shorter, less, less * shorter, more, cohesion, *lows)]
 
 

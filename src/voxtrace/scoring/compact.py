@@ -22,8 +22,9 @@ def compact(wide: Floats, narrow: Floats) -> Ints:
 
 
 def cosines(first: Ints, second: Ints) -> Floats:
-    """(first, second)"""
-    return first.astype(np.float32) @ second.astype(np.float32).T / np.float32(LENGTH**2)
+    """(first, second), in the full band: zero where either is narrow-band."""
+    rows, columns = (unit(side[:, : SIZES[0]].astype(np.float32)) for side in (first, second))
+    return rows @ columns.T
 
 
 def queries(voiceprints: Ints) -> Ints:

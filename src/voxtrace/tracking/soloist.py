@@ -7,9 +7,9 @@ from voxtrace.scoring.system import System
 from voxtrace.timeline import Turn
 from voxtrace.tracking.diarization import diarize
 
-_LEAST_SECONDS = 3.0
+_LEAST_SECONDS = 5.0
 _LEAST_SHARE = 0.08
-CLEARLY_OTHER = -4.0
+_CLEARLY_OTHER = -4.5  # one person on two days seldom scores lower
 
 
 def several_voices(blocks: Iterable[Floats], system: System, start: float = 0.0) -> list[Turn]:
@@ -19,5 +19,5 @@ def several_voices(blocks: Iterable[Floats], system: System, start: float = 0.0)
         return []
     seconds = found.prints["seconds"].max(1)
     llrs = system.within_recording(found.prints[[seconds.argmax()]], found.prints)[0]
-    others = seconds[(llrs < CLEARLY_OTHER) & (seconds >= _LEAST_SECONDS)]
+    others = seconds[(llrs < _CLEARLY_OTHER) & (seconds >= _LEAST_SECONDS)]
     return found.turns if others.sum() >= _LEAST_SHARE * seconds.sum() else []

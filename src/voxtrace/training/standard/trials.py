@@ -22,8 +22,8 @@ AS_RECORDED, OWN_ROOM = -1, -2  # shared rooms count from 0
 _SPEAKERS_PER_ROOM = 12
 _TRIALS_PER_CASE = 12_000
 _COMPANY_SIZES = (0, 0, 0, 1, 2, 3, 4, 6, 10)
-_MISLEADING_COMPANY = 0.01  # how often two recordings share a room that the other voices were never in
-_REAL_WEIGHT = 20.0
+_MISLEADING_COMPANY = 0.005  # how often two recordings share a room that the other voices were never in
+_REAL_WEIGHT = 40.0
 _ENOUGH_RETURNING = 4  # speakers with several sessions, for real sessions to stand for "apart"
 _LABEL = np.dtype([(field, int) for field in ("speaker", "sex", "session", "room", "enrolment")])
 
@@ -119,7 +119,8 @@ def _trials(
     cases = np.repeat(np.arange(len(chosen)), [len(pairs) for pairs in chosen])
     first, second = np.concatenate(chosen).T
 
-    others = _others(enrolled, enrolled[first], tests[second], np.isin(cases, (SAME_SHARED, OTHER_SHARED)), rng)
+    shared = np.isin(cases, (SAME_SHARED, OTHER_SHARED))
+    others = _others(enrolled, enrolled[first], tests[second], shared, rng)
     present, neighbours = others >= 0, np.roll(others, 1, axis=1)
     pairs = present & (neighbours >= 0) & (enrolled["speaker"][others] != enrolled["speaker"][neighbours])
     to_enrolled = among_enrolled[others, first[:, None]]
@@ -135,11 +136,12 @@ def _trials(
     trial_terms = np.column_stack(np.broadcast_arrays(*columns))
     # Real pairs of sessions are few beside the simulated ones, and are the better guide.
     real = (enrolled["room"][first] == AS_RECORDED) & (tests["room"][second] == AS_RECORDED)
-    return Trials(trial_terms, cases, np.where(real & np.isin(cases, (SAME_APART, OTHER_APART)), _REAL_WEIGHT, 1.0))
+    # The less company there is to reveal a shared room, the more it is presumed.
+    return Trials(trial_terms, cases, np.where(shared, 1 / (1 + company.voices), np.where(real, _REAL_WEIGHT, 1.0)))
 
 
 def _cases(first: np.ndarray, second: np.ndarray) -> list[Bools]:
-    """Which (first, second) pairs are examples of each case. Strangers in one room are of one sex, the harder case."""
+    """Which (first, second) pairs are examples of each case. Impostors are of the same sex, the harder case."""
     speaker, session, room, sex = (first[key] == second[key] for key in ("speaker", "session", "room", "sex"))
     simulated = room & (first["room"] >= 0)
     returning = np.unique(second["speaker"][second["session"] > 0])
@@ -151,7 +153,7 @@ def _cases(first: np.ndarray, second: np.ndarray) -> list[Bools]:
     fits = {
         SAME_APART: speaker & same_apart,
         SAME_SHARED: speaker & (simulated | room & session),
-        OTHER_APART: ~speaker & other_apart,
+        OTHER_APART: ~speaker & sex & other_apart,
         OTHER_SHARED: ~speaker & sex & simulated,
     }
     return [fits[case] for case in sorted(fits)]
