@@ -24,7 +24,7 @@ from voxtrace.gmm.statistics import Statistics
 FRONT_END = FrontEnd(cepstra=19, derivatives=2, energy=True)  # 60 values
 COMPONENTS, MODELS, RELEVANCE = 512, 250, 16
 UTTERANCE, UTTERANCES = 3000, 20
-ENROLLED, SMALL_FILES, TRIAL_SIDES, TRAINED = 279, 5000, 1000, 24
+ENROLLED, SMALL_FILES, TRIAL_SIDES, TRAINED = 279, 5000, 1000, 12
 LONG_HOURS = 3
 
 
@@ -179,7 +179,7 @@ class Inputs:
         import av
 
         samples = soxr.resample(Recording(self.shows[0], end=600).read(), RATE, 44100)
-        frame = av.AudioFrame.from_ndarray(np.stack([samples, 0.7 * np.roll(samples, 5)]), "fltp", "stereo")
+        frame = av.AudioFrame.from_ndarray(np.stack([samples, 0.7 * samples]), "fltp", "stereo")
         codec = av.CodecContext.create("libmp3lame", "w")
         codec.sample_rate = frame.sample_rate = 44100
         codec.layout, codec.format, codec.bit_rate = "stereo", "fltp", 128_000

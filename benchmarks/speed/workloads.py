@@ -1,6 +1,7 @@
 """Each command and its API call, on one core, on inputs unlike the shows."""
 
 from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -52,8 +53,10 @@ def small_files(inputs, _):
     yield _row(title, "identify", run, seconds, decoding, at_least(0.7, right, "The true speaker is first in {:.0%}"))
 
     with inputs.scratch() as folder:
-        run = command("index", inputs.small_folder, "--archive", folder / "a", "--jobs", 1, statuses=(0, 2))
-        seconds, _ = best(lambda: Archive(folder / "b", workers=ONE).index(inputs.small_folder), 1)
+        run, seconds, _ = _side_by_side(
+            ("index", inputs.small_folder, "--archive", folder / "a"),
+            lambda: Archive(folder / "b", workers=ONE).index(inputs.small_folder),
+        )
         name, gallery = inputs.clip(2)[0], inputs.gallery
         found = command(
             "search", name, "--archive", folder / "a", "--gallery", gallery, "--top", 20, "--json", rounds=3
@@ -75,8 +78,9 @@ def long_mp3(inputs, _):
 
 def trials(inputs, _):
     title, listed, root = "A million trials", inputs.trials, inputs.small_folder
-    run = command("score", listed, "--root", root, "--jobs", 1, statuses=(0, 2))
-    seconds, scored = best(lambda: voxtrace.score(listed, root=root, workers=ONE), 1)
+    run, seconds, scored = _side_by_side(
+        ("score", listed, "--root", root), lambda: voxtrace.score(listed, root=root, workers=ONE)
+    )
     printed = np.array(run.output.split()[2::3], float)
     check = at_most(1e-3, abs(printed - scored.scores).max(), "Command and API differ by {:.0e}")
     decoding = _decoding([root / name for name in (*scored.trials.enrol_ids, *scored.trials.test_ids)])
@@ -113,6 +117,14 @@ def large_gallery(inputs, _):
     run = command("speakers", "list", "--gallery", gallery, "--json", rounds=3)
     seconds, _ = best(lambda: Gallery(gallery).speakers(), 3)
     yield _row(title, "speakers list", run, seconds, 0, Check("Lists all", len(records(run)) == len(names)))
+
+
+def _side_by_side(arguments, call):
+    """A long command and its API call at once, each on its own core, to keep the benchmark short."""
+    with ThreadPoolExecutor(1) as executor:
+        run = executor.submit(command, *arguments, "--jobs", 1, statuses=(0, 2))
+        seconds, result = best(call, 1)
+    return run.result(), seconds, result
 
 
 def _row(title, job, run, api, decoding, check):
