@@ -24,6 +24,11 @@ def test_it_recovers_the_true_ratio(calibration):
     np.testing.assert_allclose(calibration.llrs(terms(scores, NONE, TEN, TEN, ALONE)), expected, atol=0.25)
 
 
+def test_a_likeness_counts_for_less_when_minutes_of_speech_made_it(calibration):
+    half_a_minute, five_minutes = (calibration.llrs(terms(np.array([4.0]), NONE, each, each, ALONE)) for each in (3 * TEN, 30 * TEN))
+    assert five_minutes < half_a_minute - 1
+
+
 def test_company_lifts_the_doubt_or_confirms_it(calibration):
     def llr(company):
         return calibration.llrs(terms(np.array([3.0]), NONE, TEN, TEN, company))[0]

@@ -17,7 +17,9 @@ from voxtrace.arrays import Floats, Ints
 
 SAME_APART, SAME_SHARED, OTHER_APART, OTHER_SHARED = CASES = range(4)
 _SHARED_IF_SAME, _SHARED_IF_OTHER = 0.2, 0.05  # a and b
-_SHORTEST, _LONGEST = 0.5, 60.0  # seconds; the fit has seen nothing beyond them
+_SHORTEST, _LONGEST = 0.5, 30.0  # seconds; the fit has seen next to nothing beyond them
+_HALF_NOISE = 12.0  # seconds of speech at which half of a voiceprint is still noise
+_UNRELATED = -3.0  # about the score of two voiceprints at right angles
 _MOST_ALIKE = 9.0  # a room hardly does more; it is one person under two names
 _KNEE = 1  # the score at which the lines may bend, since the cases differ in spread
 _UNLIKE = -0.5  # voices recorded apart seldom score higher
@@ -49,6 +51,7 @@ def terms(
     which an unfamiliar room touches less than it does the whole score.
     """
     first, second = (np.clip(seconds, _SHORTEST, _LONGEST) ** -0.5 for seconds in (enrolled_seconds, test_seconds))
+    scores = _UNRELATED + (scores - _UNRELATED) * _as_if_shorter(enrolled_seconds) * _as_if_shorter(test_seconds)
     shorter, longer = np.maximum(first, second), np.minimum(first, second)
     bend = np.logaddexp(0, scores - _KNEE)
     alone = [np.ones(1, np.float32), shorter, longer, scores, scores * shorter, scores * longer, bend]
@@ -61,6 +64,11 @@ def terms(
     lows = [np.minimum(measure, _UNLIKE) for measure in (less, more, cohesion)]
     weight = company.voices**2 / (company.voices**2 + _HALF_WEIGHT**2)
     return alone + [np.asarray(weight * term) for term in (1, shorter, less, less * shorter, more, cohesion, *lows)]
+
+
+def _as_if_shorter(seconds: Floats) -> Floats:
+    """More speech sharpens every likeness, a stranger's too. This brings a score back to the lengths that were fitted."""
+    return np.asarray(np.sqrt((1 + _HALF_NOISE / np.maximum(seconds, _LONGEST)) / (1 + _HALF_NOISE / _LONGEST)))
 
 
 @dataclass(frozen=True, eq=False)
