@@ -24,7 +24,7 @@ from voxtrace.gmm.statistics import Statistics
 FRONT_END = FrontEnd(cepstra=19, derivatives=2, energy=True)  # 60 values
 COMPONENTS, MODELS, RELEVANCE = 512, 250, 16
 UTTERANCE, UTTERANCES = 3000, 20
-ENROLLED, SMALL_FILES, TRIAL_SIDES, TRAINED = 279, 5000, 1000, 12
+ENROLLED, SMALL_FILES, TRIAL_SIDES, TRAINED = 279, 5000, 1000, 16
 LONG_HOURS = 3
 
 
