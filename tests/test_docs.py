@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import soundfile
 from samples import clip, conversation, enrolment, true_turns
-from training.synthetic import write_corpus
+from training.synthetic import voice, write_corpus
 
 import voxtrace
 
@@ -56,7 +56,9 @@ def test_the_readme_on_ones_own_audio(folder):
 def test_naming_the_speakers_in_a_transcript(folder):
     run(blocks("docs/guides.md", "sh", "Name the speakers in a transcript"))
     names = {"Linda": "Ada", "John": "Ben", "Cori": "unknown-1"}
-    assert [cue.speaker for cue in voxtrace.read_transcript("everyone.vtt").cues] == [names[turn.speaker] for turn in true_turns()]
+    assert [cue.speaker for cue in voxtrace.read_transcript("everyone.vtt").cues] == [
+        names[turn.speaker] for turn in true_turns()
+    ]
 
 
 def test_finding_someone_in_an_archive(folder):
@@ -71,7 +73,8 @@ def test_training_on_ones_own_corpus(folder):
     assert Path("det.png").stat().st_size
     recognizer = voxtrace.Recognizer(model="own.safetensors")
     assert recognizer.calibrated
-    assert recognizer.compare("ada.wav", "voicemail.wav").score > recognizer.compare("ben.wav", "voicemail.wav").score
+    first, again, other = ((voice(speaker, 8, take), 16000) for speaker, take in ((50, 0), (50, 1), (51, 0)))
+    assert recognizer.compare(first, again).score > recognizer.compare(first, other).score
 
 
 def test_the_api_examples(folder):

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from voxtrace.api.archive import Archive as Archive
     from voxtrace.api.archive_indexing import Indexed as Indexed
     from voxtrace.api.archive_search import Hit as Hit
+    from voxtrace.api.calibrate import calibrate as calibrate
     from voxtrace.api.compact import compact_voiceprint as compact_voiceprint
     from voxtrace.api.compact import export_compact as export_compact
-    from voxtrace.api.calibrate import calibrate as calibrate
     from voxtrace.api.demo import demo as demo
     from voxtrace.api.enrolment import Enrolment as Enrolment
     from voxtrace.api.evaluate import evaluate_tracking as evaluate_tracking

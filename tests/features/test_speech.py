@@ -44,6 +44,13 @@ def test_bandwidth_is_judged_by_the_sound(rate, hiss, narrow):
     assert Speech.of((samples[: len(TIME)] + hiss * NOISE[: len(samples)]).astype(np.float32)).narrow is narrow
 
 
+@pytest.mark.parametrize("hertz", [50, 60])
+def test_mains_hum_is_taken_out(hertz):
+    clean = clip("John")[: len(TIME)] + (NOISE / 10).astype(np.float32)
+    humming = Frames.of(clean + (0.3 * np.sin(2 * np.pi * hertz * TIME)).astype(np.float32))
+    assert np.median(abs(humming.log_bands[:, 0] - Frames.of(clean).log_bands[:, 0])) < 0.2
+
+
 def test_pieces_dont_depend_on_the_blocks():
     whole, in_blocks = (list(speech_pieces(np.array_split(conversation(), blocks))) for blocks in (1, 317))
     assert len(whole) == 2

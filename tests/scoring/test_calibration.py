@@ -20,12 +20,14 @@ def calibration():
 def test_it_recovers_the_true_ratio(calibration):
     scores = np.linspace(-1, 5, 7)
     densities = np.exp(-((scores[:, None] - MEANS) ** 2) / 8)
-    expected = np.log(densities[:, :2] @ [0.6, 0.4] / (densities[:, 2:] @ [0.9, 0.1]))
+    expected = np.log(densities[:, :2] @ [0.8, 0.2] / (densities[:, 2:] @ [0.95, 0.05]))
     np.testing.assert_allclose(calibration.llrs(terms(scores, NONE, TEN, TEN, ALONE)), expected, atol=0.25)
 
 
 def test_a_likeness_counts_for_less_when_minutes_of_speech_made_it(calibration):
-    half_a_minute, five_minutes = (calibration.llrs(terms(np.array([4.0]), NONE, each, each, ALONE)) for each in (3 * TEN, 30 * TEN))
+    half_a_minute, five_minutes = (
+        calibration.llrs(terms(np.array([4.0]), NONE, each, each, ALONE)) for each in (3 * TEN, 30 * TEN)
+    )
     assert five_minutes < half_a_minute - 1
 
 

@@ -6,10 +6,13 @@ import pytest
 import soxr
 from samples import clip, enrolment, judge, model, probe
 
-from voxtrace.errors import UsageError
+from voxtrace.api.model import Model
+from voxtrace.errors import StoreError, UsageError
 from voxtrace.scoring import compact
 from voxtrace.scoring.decisions import Judge, Rule
 from voxtrace.scoring.roster import Roster
+from voxtrace.scoring.system import Backend
+from voxtrace.store.model import write_model
 
 
 def telephone(samples):
@@ -84,3 +87,10 @@ def test_compact_voiceprints_rank_by_an_integer_dot_product():
     enrolled = model().system.prints([probe(enrolment(name)) for name in ("Linda", "John")])["compact"]
     assert tests[0].nbytes == compact.SIZE <= 512
     assert (enrolled.astype(int) @ tests.T).argmax(1).tolist() == [0, 1]
+
+
+def test_a_backend_that_doesnt_fit_its_encoder_is_refused(tmp_path):
+    parts = {"encoder": model().system.encoder, "backend": Backend(model().system.backend.cohorts[::-1])}
+    write_model(tmp_path / "odd", parts, {})
+    with pytest.raises(StoreError, match="odd: the model is damaged: its cohorts don't fit"):
+        Model(tmp_path / "odd").system  # noqa: B018

@@ -91,6 +91,6 @@ def test_a_model_says_what_it_lacks(part):
 
 
 def test_a_part_whose_arrays_do_not_fit_its_front_end_is_refused(part, tmp_path):
-    write_model(tmp_path / "m", {"papers": vars(part) | {"front_end": {"cepstra": 10**9}}}, {})
+    write_model(tmp_path / "m", {"papers": vars(part) | {"front_end": {"cepstra": 7}}}, {})
     with pytest.raises(StoreError, match=r"damaged: .* don't fit"):
         ModelFile(tmp_path / "m").part("papers", Papers)

@@ -5,7 +5,7 @@ from voxtrace.training.backend import ESSENTIAL_TERMS
 
 
 def test_the_essential_terms_are_the_intended_ones():
-    score, shorter, weight, less, cohesion = 7.0, 1 / 2, 3 / 5, 1.5, 2.5
+    score, shorter, weight, less, cohesion = 7.0, 1 / 2, 9 / 13, 1.5, 2.5
     found = terms(np.array(score), np.array(0.3), np.array(25.0), np.array(4.0), Company(3, less, 4.0, cohesion))
     np.testing.assert_allclose(
         [found[at].item() for at in ESSENTIAL_TERMS],

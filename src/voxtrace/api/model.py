@@ -45,7 +45,10 @@ class Model:
         if not self._network and not self._has("encoder"):
             return None
         encoder = self._network or self._part("encoder", SupervectorEncoder)
-        return System(encoder, self._constants.part("backend", Backend) if self._constants else None)
+        try:
+            return System(encoder, self._constants.part("backend", Backend) if self._constants else None)
+        except ValueError as error:
+            raise StoreError(f"{self.path}: the model is damaged: {error}") from error
 
     @cached_property
     def digest(self) -> str:

@@ -37,7 +37,12 @@ def _seconds(text: str) -> float:
 GalleryPath = Annotated[
     str | None, option("The gallery. Default: VOXTRACE_GALLERY, else one in your data folder.", "FILE", "--gallery")
 ]
-ModelPath = Annotated[str | None, option("A model or ONNX file, campplus or resnet34. Default: the gallery's, else the bundled one.", "FILE", "--model")]
+ModelPath = Annotated[
+    str | None,
+    option(
+        "A model or ONNX file, campplus or resnet34. Default: the gallery's, else the bundled one.", "FILE", "--model"
+    ),
+]
 Jobs = Annotated[int | None, option("How many cores to use. Default: all.", "N", "--jobs", "-j")]
 Scheduler = Annotated[str | None, option("Work on the Dask cluster with this scheduler.", "ADDRESS", "--scheduler")]
 Json = Annotated[bool, option("Print one JSON object on each line.", None, "--json")]

@@ -13,6 +13,8 @@ FILTERBANK = Filterbank(bands=40, knee=4000)
 """The mel scale was made for telling words apart. Voices differ in the treble too, which this one resolves better."""
 MEL_FILTERBANK = Filterbank(bands=40)
 _FLOOR = 1e-20  # far below the noise of any real recording, so that a recording's level changes nothing
+_STEADY = 0.01
+_HUM = 64, 80  # hertz: from above the mains to below a voice
 SILENT = np.log(_FLOOR) + 6
 """A log energy below this is digital silence."""
 
@@ -27,6 +29,25 @@ def _loudness_weights() -> Floats:
 _LOUDNESS = _loudness_weights()
 
 
+def _hums(power: Floats) -> bool:
+    """Whether the lowest band stays up while the others come and go. Such hum makes strangers sound alike."""
+    heard = power[::4][power[::4, 0] > 0]
+    if len(heard) < 20:
+        return False
+    ordered = np.sort([heard[:, 0], heard @ _LOUDNESS])
+    (lowest, all_bands) = ordered[:, len(heard) // 10] / ordered[:, -len(heard) // 10]
+    return bool(lowest > _STEADY and all_bands < 0.5)
+
+
+def _without_hum(samples: Floats) -> Floats:
+    margin = RATE // 4  # mirrored, so that the ends don't ring
+    size = 1 << (len(samples) + 2 * margin).bit_length()
+    spectrum = np.fft.rfft(np.pad(samples, margin, "reflect", reflect_type="odd"), size, norm="ortho")
+    gains = np.interp(np.arange(round(_HUM[1] * size / RATE)) * RATE / size, _HUM, [0, 1])
+    spectrum[: len(gains)] *= gains.astype(np.float32)
+    return np.fft.irfft(spectrum, norm="ortho")[margin:][: len(samples)]
+
+
 @dataclass(frozen=True, eq=False)
 class Frames:
     samples: Floats
@@ -39,6 +60,8 @@ class Frames:
     @classmethod
     def of(cls, samples: Floats) -> "Frames":
         power = FILTERBANK(samples)
+        if _hums(power):
+            power = FILTERBANK(samples := _without_hum(samples))
         power += _FLOOR
         log_energy = np.log(power @ _LOUDNESS)
         return cls(samples, np.log(power, out=power), log_energy)
@@ -55,7 +78,7 @@ class Frames:
     @cached_property
     def log_mel(self) -> Floats:
         """(frames, 40), from `MEL_FILTERBANK`."""
-        return np.log(MEL_FILTERBANK(self.samples) + _FLOOR)
+        return np.asarray(np.log(MEL_FILTERBANK(self.samples) + _FLOOR))
 
     def __len__(self) -> int:
         return len(self.log_energy)

@@ -51,14 +51,18 @@ def terms(
     which an unfamiliar room touches less than it does the whole score.
     """
     first, second = (np.clip(seconds, _SHORTEST, _LONGEST) ** -0.5 for seconds in (enrolled_seconds, test_seconds))
-    scores = _UNRELATED + (scores - _UNRELATED) * _as_if_shorter(enrolled_seconds) * _as_if_shorter(test_seconds)
+    scale = _as_if_shorter(enrolled_seconds) * _as_if_shorter(test_seconds)
+    scores = _UNRELATED + (scores - _UNRELATED) * scale
     shorter, longer = np.maximum(first, second), np.minimum(first, second)
     bend = np.logaddexp(0, scores - _KNEE)
     alone = [np.ones(1, np.float32), shorter, longer, scores, scores * shorter, scores * longer, bend]
     alone += [outlines, outlines * shorter]
     if company is ALONE:
         return alone
-    enrolled, test, cohesion = (np.minimum(x, _MOST_ALIKE) for x in (company.enrolled, company.test, company.cohesion))
+    enrolled, test, cohesion = (
+        np.minimum(_UNRELATED + (measure - _UNRELATED) * scale, _MOST_ALIKE)
+        for measure in (company.enrolled, company.test, company.cohesion)
+    )
     less, more = np.minimum(enrolled, test), np.maximum(enrolled, test)
     # Any one measure that is low rules out a shared room, however high the others are.
     lows = [np.minimum(measure, _UNLIKE) for measure in (less, more, cohesion)]
@@ -67,14 +71,18 @@ def terms(
 
 
 def _as_if_shorter(seconds: Floats) -> Floats:
-    """More speech sharpens every likeness, a stranger's too. This brings a score back to the lengths that were fitted."""
+    """More speech sharpens every likeness, a stranger's too. This scales it back to the fitted lengths."""
     return np.asarray(np.sqrt((1 + _HALF_NOISE / np.maximum(seconds, _LONGEST)) / (1 + _HALF_NOISE / _LONGEST)))
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
     weights: Floats
-    """(cases, terms)"""
+    """(cases, terms). Terms beyond the last column have no weight."""
+
+    def __post_init__(self) -> None:
+        if self.weights.ndim != 2 or len(self.weights) != len(CASES) or not self.weights.size:
+            raise ValueError("its calibration has the wrong shape")
 
     def llrs(self, trial_terms: list[Floats], shared: bool = False) -> Floats:
         """With `shared`, for sides that are known to share their conditions, as in one recording."""

@@ -23,14 +23,19 @@ def llrs_in_company(system: System, enrolled: Prints, others: Ints, tests: Print
         own = np.arange(len(enrolled))[:, None] == others
         among = _median(system.similarities(enrolled, enrolled[others]), own)
         companies.append(
-            Company(len(others) - 1, among[:, None], _median(scores[others].T, own[:, None]), np.median(among[others]))
+            Company(
+                len(others) - 1,
+                among[:, None],
+                _median(scores[others].T, own[:, None]),
+                float(np.median(among[others])),
+            )
         )
     if one_recording and len(voices := np.flatnonzero(tests["seconds"].max(1) >= _LEAST_SECONDS)) > 1:
         voices = voices[some_of(len(voices))]
         own = np.arange(len(tests))[:, None] == voices
         among = _median(system.similarities(tests, tests[voices]), own)
         companies.append(
-            Company(len(voices) - 1, _median(scores[:, None, voices], own), among, np.median(among[voices]))
+            Company(len(voices) - 1, _median(scores[:, None, voices], own), among, float(np.median(among[voices])))
         )
     # Either kind of company can miss a shared room, so the more doubtful one is believed.
     return np.asarray(np.min([system.llrs(scores, enrolled, tests, each) for each in companies or [ALONE]], axis=0))

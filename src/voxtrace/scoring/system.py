@@ -37,6 +37,10 @@ class Cohort:
     """How far a voice's own mean and deviation count, beside the `usual` ones."""
     usual: tuple[float, float] = (0.0, 1.0)
 
+    def __post_init__(self) -> None:
+        if not self.members.codes.size or self.members.codes.shape[1] != len(self.axes.codes):
+            raise ValueError("its cohort doesn't fit its axes")
+
     def statistics(self, places: Floats) -> tuple[Floats, Floats]:
         mean, deviation = (
             self.adaptation * own + (1 - self.adaptation) * usual
@@ -59,6 +63,10 @@ class Backend:
     calibrations: tuple[Calibration, ...] = ()
     """For trials in which none, one or both of the sides are narrow-band."""
 
+    def __post_init__(self) -> None:
+        if len(self.cohorts) != len(BANDS) or len(self.calibrations) not in (0, 3):
+            raise ValueError("it needs a cohort for each band, and three calibrations or none")
+
 
 @dataclass(frozen=True, eq=False)
 class System:
@@ -66,6 +74,10 @@ class System:
 
     encoder: Encoder
     backend: Backend | None = None
+
+    def __post_init__(self) -> None:
+        if self.backend and tuple(cohort.axes.codes.shape[1] for cohort in self.backend.cohorts) != self.encoder.sizes:
+            raise ValueError("its cohorts don't fit its encoder")
 
     @property
     def calibrated(self) -> bool:
@@ -91,7 +103,7 @@ class System:
         enrolled, tests = self.as_prints(voiceprints), self.prints(probes)
         return self.llrs(self.similarities(enrolled, tests), enrolled, tests)
 
-    def as_prints(self, voiceprints: Ints) -> Prints:
+    def as_prints(self, voiceprints: Floats | Ints) -> Prints:
         """(n, bytes), as `voiceprint` gives them → (n,) records."""
         return np.ascontiguousarray(voiceprints).reshape(-1).view(self.record)
 
@@ -147,12 +159,12 @@ class System:
             return similarities
         narrow_sides = is_narrow(enrolled)[:, None].astype(int) + is_narrow(tests)
         band = np.minimum(narrow_sides, NARROW)
-        seconds = (
+        first, second = (
             np.where(band, side[..., NARROW], side[..., WIDE])
             for side in (enrolled["seconds"][:, None], tests["seconds"])
         )
         trial_terms = terms(
-            similarities, compact.cosines(enrolled["compact"], tests["compact"]), *seconds, company=company
+            similarities, compact.cosines(enrolled["compact"], tests["compact"]), first, second, company
         )
         llrs = np.zeros(similarities.shape, np.float32)
         for sides, calibration in enumerate(self.backend.calibrations):

@@ -39,7 +39,7 @@ def cell_moments(features: Floats) -> Floats:
     cells, size = len(features) // CELL, features.shape[1]
     padded = np.ones((cells, CELL, 1 + size), np.float32)
     padded[..., 1:] = features[: cells * CELL].reshape(cells, CELL, size)
-    return np.ascontiguousarray(padded.transpose(0, 2, 1)) @ padded
+    return np.asarray(np.ascontiguousarray(padded.transpose(0, 2, 1)) @ padded)
 
 
 def spans_of(voiced: Ints, own: Ints) -> list[tuple[int, int]]:

@@ -1,5 +1,7 @@
 """Which cells of a window are which voice: join segments that are alike, then move the boundaries."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from voxtrace.arrays import Floats, Ints
@@ -10,32 +12,22 @@ from voxtrace.tracking.gaussians import Gaussians, log_densities, usual_covarian
 NEAR = 3.5
 """Groups closer than this are joined. It errs towards too many, which the encoder can still merge."""
 _PENALTY = 1.3  # needless cuts are cheap here
-_PASSES = 2
 _SWITCH, _SWITCH_AT_PAUSE = 120.0, 50.0  # nats; frames overlap, so their likelihoods count everything many times
 _LONG_PAUSE = 20  # frames
 
 
 def cluster(cells: Cells, known: Floats, near: float = NEAR) -> Ints:
     """For each cell, the index of a voice in `known`, which holds their moments so far, or a higher number."""
-    labels = len(known) + np.searchsorted(cuts(cells, _PENALTY), np.arange(len(cells.moments)) * CELL + CELL // 2)
     pauses = np.diff(cells.centres, prepend=0) - CELL
     costs = np.interp(pauses, [0, _LONG_PAUSE], [_SWITCH, _SWITCH_AT_PAUSE])
-    usual = None
-    for _ in range(_PASSES):
-        labels, moments = _totals(labels, cells.moments, known)
-        usual = usual_covariance(moments) if usual is None else usual
-        labels = resegment(agglomerate(moments, usual, len(known), near).gains(cells.moments), costs)
-    return labels
+    moments = np.concatenate([known, _segment_moments(cells)])
+    return resegment(agglomerate(moments, usual_covariance(moments), len(known), near).gains(cells.moments), costs)
 
 
-def _totals(labels: Ints, cells: Floats, known: Floats) -> tuple[Ints, Floats]:
-    """The labels renumbered without gaps, and the moments of each, the past included."""
-    used, labels = np.unique(np.concatenate([np.arange(len(known)), labels]), return_inverse=True)
-    labels = labels[len(known) :]
-    members = (labels == np.arange(len(used))[:, None]).astype(np.float32)
-    moments = (members @ cells.reshape(len(cells), -1)).astype(np.float64).reshape(-1, *cells.shape[1:])
-    moments[: len(known)] += known
-    return labels, moments
+def _segment_moments(cells: Cells) -> Floats:
+    count = len(cells.moments)
+    edges = np.union1d([0, count], np.minimum((cuts(cells, _PENALTY) + CELL // 2) // CELL, count))
+    return np.array([cells.moments[first:last].sum(0) for first, last in pairwise(edges)], np.float64)
 
 
 def agglomerate(moments: Floats, usual: Floats, settled: int, near: float) -> Gaussians:

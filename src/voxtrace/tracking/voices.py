@@ -21,6 +21,7 @@ from voxtrace.tracking.voice import Voice
 
 _RECENT_VOICES = 40  # new speech is compared with these; older ones are found again by the final merge
 _MOST_VOICES = 400
+_ENOUGH = 35.0  # seconds of a voice; the encoder would learn little from more
 _BRIEF_WINDOW = 10 * FRAMES_PER_SECOND  # even a costly encoder hears all of a shorter one, as in live tracking
 
 
@@ -55,11 +56,13 @@ class Voices:
                 self._count = max(self._count, number + 1)
                 spans = spans_of(cells.voiced, np.flatnonzero(by_frame == label))
                 moments = cells.moments[due & (labels == label)].sum(0, dtype=np.float64)
-                if heard is None:
+                if heard is not None:
+                    self._add(number, heard.get(label), moments)
+                elif number in self._voices and max(self._voices[number].evidence.seconds) >= _ENOUGH:
+                    self._add(number, None, moments)
+                else:
                     own = Speech.joined([speech.cut(*span) for span in spans])
                     self._add(number, self._system.encoder.listen(own), moments)
-                else:
-                    self._add(number, heard.get(label), moments)
                 stretches += [Stretch(*span, number) for span in spans]
             self._retire()
             if not self._cascade:  # it would join again what the encoder has told apart

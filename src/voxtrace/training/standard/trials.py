@@ -130,9 +130,11 @@ def _trials(
         _median(scores[others, second[:, None]], present),
         _median(np.hstack([among_enrolled[others, neighbours], to_enrolled]), np.hstack([pairs, present])),
     )
-    seconds = (prints["seconds"][:, NARROW] for prints in (enrolled_prints[first], test_prints[second]))
+    enrolled_seconds, test_seconds = (
+        prints["seconds"][:, NARROW] for prints in (enrolled_prints[first], test_prints[second])
+    )
     outlines = compact.cosines(enrolled_prints["compact"], test_prints["compact"])
-    columns = terms(scores[first, second], outlines[first, second], *seconds, company=company)
+    columns = terms(scores[first, second], outlines[first, second], enrolled_seconds, test_seconds, company)
     trial_terms = np.column_stack(np.broadcast_arrays(*columns))
     # Real pairs of sessions are few beside the simulated ones, and are the better guide.
     real = (enrolled["room"][first] == AS_RECORDED) & (tests["room"][second] == AS_RECORDED)
@@ -177,4 +179,4 @@ def _others(pool: np.ndarray, first: np.ndarray, second: np.ndarray, shared: Boo
 
 
 def _median(scores: Floats, present: Bools) -> Floats:
-    return np.asarray(np.ma.median(np.ma.masked_array(scores, ~present), axis=1).filled(0))
+    return np.asarray(np.ma.median(np.ma.masked_array(scores, ~present), axis=1).filled(0))  # type: ignore[no-untyped-call]
