@@ -1,11 +1,11 @@
 """Tracking by voice: Gaussians group the speech cheaply, and the encoder merges and names the groups."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 
 import numpy as np
 
-from voxtrace.arrays import Floats
+from voxtrace.arrays import Bools, Floats, Ints
 from voxtrace.features.filterbank import FRAMES_PER_SECOND
 from voxtrace.features.speech import Speech
 from voxtrace.scoring.decisions import Decision, Judge
@@ -42,31 +42,21 @@ class Voices:
     def label(self, speech: Speech, first: int, last: int) -> tuple[list[Stretch], int]:
         cells, stretches = Cells.of(speech), []
         due = (cells.centres >= first) & (cells.centres < last)
-        if due.any():
-            recent = list(self._voices)[-_RECENT_VOICES:]
-            known = np.array([self._voices[number].moments for number in recent])
-            labels = cluster(cells, known.reshape(-1, *cells.moments.shape[1:]))
-            heard = None
-            if self._cascade and last - first > _BRIEF_WINDOW:
-                labels[due], heard = self._cascade.hear(speech, cells, labels, due, [self._voices[n] for n in recent])
-            by_frame = labels[np.minimum(np.arange(len(cells.voiced)) // CELL, len(labels) - 1)]
-            by_frame[(cells.voiced < first) | (cells.voiced >= last)] = -1
-            for label in np.unique(labels[due]).tolist():
-                number = recent[label] if label < len(recent) else self._count
-                self._count = max(self._count, number + 1)
-                spans = spans_of(cells.voiced, np.flatnonzero(by_frame == label))
-                moments = cells.moments[due & (labels == label)].sum(0, dtype=np.float64)
-                if heard is not None:
-                    self._add(number, heard.get(label), moments)
-                elif number in self._voices and max(self._voices[number].evidence.seconds) >= _ENOUGH:
-                    self._add(number, None, moments)
-                else:
-                    own = Speech.joined([speech.cut(*span) for span in spans])
-                    self._add(number, self._system.encoder.listen(own), moments)
-                stretches += [Stretch(*span, number) for span in spans]
-            self._retire()
-            if not self._cascade:  # it would join again what the encoder has told apart
-                self._join_twins()
+        if not due.any():
+            return [], max(first, last)
+        recent = self._recent()
+        labels, heard = self._grouped(speech, cells, due, [self._voices[number] for number in recent], last - first)
+        by_frame = labels[np.minimum(np.arange(len(cells.voiced)) // CELL, len(labels) - 1)]
+        by_frame[(cells.voiced < first) | (cells.voiced >= last)] = -1
+        for label in np.unique(labels[due]).tolist():
+            number = recent[label] if label < len(recent) else self._new_number()
+            spans = spans_of(cells.voiced, np.flatnonzero(by_frame == label))
+            evidence = self._listen(number, speech, spans) if heard is None else heard.get(label)
+            self._add(number, evidence, cells.moments[due & (labels == label)].sum(0, dtype=np.float64))
+            stretches += [Stretch(*span, number) for span in spans]
+        self._retire()
+        if not self._cascade:  # it would join again what the encoder has told apart
+            self._join_twins()
         return sorted(stretches, key=lambda stretch: stretch.start), max(first, last)
 
     def copy(self) -> "Voices":
@@ -77,7 +67,30 @@ class Voices:
 
     def keep_recent(self) -> None:
         """Forget what only a final answer would need."""
-        self._voices, self._retired, self._joined = dict(list(self._voices.items())[-_RECENT_VOICES:]), {}, {}
+        self._voices = {number: self._voices[number] for number in self._recent()}
+        self._retired, self._joined = {}, {}
+
+    def _recent(self) -> list[int]:
+        return list(self._voices)[-_RECENT_VOICES:]
+
+    def _new_number(self) -> int:
+        self._count += 1
+        return self._count - 1
+
+    def _grouped(
+        self, speech: Speech, cells: Cells, due: Bools, known: Sequence[Voice], frames: int
+    ) -> tuple[Ints, dict[int, Evidence] | None]:
+        """Each cell's index in `known`, or a higher number; and what the cascade heard of each, if it took part."""
+        labels = cluster(cells, np.array([voice.moments for voice in known]).reshape(-1, *cells.moments.shape[1:]))
+        if not self._cascade or frames <= _BRIEF_WINDOW:
+            return labels, None
+        labels[due], heard = self._cascade.hear(speech, cells, labels, due, known)
+        return labels, heard
+
+    def _listen(self, number: int, speech: Speech, spans: Sequence[tuple[int, int]]) -> Evidence | None:
+        if number in self._voices and max(self._voices[number].evidence.seconds) >= _ENOUGH:
+            return None
+        return self._system.encoder.listen(Speech.joined([speech.cut(*span) for span in spans]))
 
     def _add(self, number: int, evidence: Evidence | None, moments: Floats) -> None:
         if old := self._voices.pop(number, None):
@@ -87,7 +100,7 @@ class Voices:
 
     def _join_twins(self) -> None:
         """Two voices that were told apart on little speech can turn out to be one."""
-        recent = sorted(list(self._voices)[-_RECENT_VOICES:])
+        recent = sorted(self._recent())
         moments = np.array([self._voices[number].moments for number in recent])
         pairs = nearest_pairs(Gaussians.of(moments, usual_covariance(moments)).distances(), NEAR)
         for kept, gone in ((recent[first], recent[second]) for first, second in zip(*pairs, strict=True)):
