@@ -31,5 +31,3 @@ class StandardRecipe:
         for band in (self.wide, self.narrow):
             if not (1 <= band.components <= 4096 and 0 <= band.channels <= 2000):
                 raise ValueError("a band needs 1 to 4096 components and at most 2000 channels")
-            if not 0 < band.front_end.cepstra < band.front_end.bands.sum():
-                raise ValueError("a front end needs at least one cepstrum, and fewer than it has bands")

@@ -1,4 +1,4 @@
-"""The whole default system from a corpus, and the backend alone from a user's own."""
+"""The whole default system from a corpus."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -29,25 +29,13 @@ def train_standard(
     speakers = usable_speakers(excerpts)
     takes = augment(speakers, recipe, workspace, workers, seed)
 
+    def fitted(name: str, chosen: Sequence[tuple[Takes, ...]], band: int) -> FittedBand:
+        own, plan = [each[band] for each in chosen], (recipe.wide, recipe.narrow)[band]
+        compute = partial(fit_band, own, plan, band, recipe.iterations, workspace, workers, seed, f"{name}/{band}")
+        return workspace.checkpoint(f"{name}/band-{band}", FittedBand, compute)
+
     def fit(name: str, chosen: Sequence[tuple[Takes, ...]]) -> System:
-        wide, narrow = (
-            workspace.checkpoint(
-                f"{name}/band-{band}",
-                FittedBand,
-                partial(
-                    fit_band,
-                    [each[band] for each in chosen],
-                    plan,
-                    band,
-                    recipe.iterations,
-                    workspace,
-                    workers,
-                    seed,
-                    f"{name}/{band}",
-                ),
-            )
-            for band, plan in zip(BANDS, (recipe.wide, recipe.narrow), strict=True)
-        )
+        wide, narrow = (fitted(name, chosen, band) for band in BANDS)
         return System(SupervectorEncoder(wide.space, narrow.space), Backend((wide.cohort, narrow.cohort)))
 
     def held_out_trials(fold: int) -> tuple[Trials, ...]:
@@ -60,10 +48,7 @@ def train_standard(
         for fold in range(recipe.folds)
     ]
     assert whole.backend
-    return {
-        "encoder": whole.encoder,
-        "backend": Backend(whole.backend.cohorts, calibrations(folds)),
-    }
+    return {"encoder": whole.encoder, "backend": Backend(whole.backend.cohorts, calibrations(folds))}
 
 
 def usable_speakers(excerpts: Sequence[Excerpt]) -> list[list[Excerpt]]:
@@ -78,12 +63,12 @@ def usable_speakers(excerpts: Sequence[Excerpt]) -> list[list[Excerpt]]:
 
 
 def calibrations(folds: Sequence[tuple[Trials, ...]]) -> tuple[Calibration, ...]:
+    """One for each number of telephone sides, from the trials of all folds."""
     fitted = []
     for trials in zip(*folds, strict=True):
-        terms, cases, importance = map(
-            np.concatenate, zip(*((t.terms, t.cases, t.importance) for t in trials), strict=True)
-        )
+        cases = np.concatenate([each.cases for each in trials])
         if len(np.unique(cases)) < len(CASES):
             raise UsageError("the corpus gives too few trials to calibrate: it needs more speakers of each sex")
-        fitted.append(Calibration.fit(terms, cases, importance))
+        terms = np.concatenate([each.terms for each in trials])
+        fitted.append(Calibration.fit(terms, cases, np.concatenate([each.importance for each in trials])))
     return tuple(fitted)
