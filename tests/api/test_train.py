@@ -10,10 +10,10 @@ import pytest
 import soundfile
 from training.synthetic import RECIPE, voice, write_corpus
 
+from voxtrace.api.recognizer import Recognizer
 from voxtrace.api.train import train
 from voxtrace.errors import StoreError, UsageError
 from voxtrace.gmm.em import Accumulator
-from voxtrace.spaces.papers import Papers
 from voxtrace.training.recipe import Recipe, read_recipe
 from voxtrace.workers import Workers
 
@@ -51,21 +51,22 @@ def test_the_model_depends_on_the_seed_and_not_on_the_workers(corpus, recipe, ex
     model = train(corpus, tmp_path / "m", recipe, workers=Pickling(3))
     assert model.path.read_bytes() == expected
     assert (model.provenance["speakers"], list(tmp_path.iterdir())) == (20, [tmp_path / "m"])
-    (first,) = model.part("papers", Papers).populations
-    (second,) = train(corpus, tmp_path / "m", recipe, seed=1).part("papers", Papers).populations
+    assert not Recognizer(model=model).calibrated
+    (first,) = model.parts()["papers"].populations
+    (second,) = train(corpus, tmp_path / "m", recipe, seed=1).parts()["papers"].populations
     assert not np.array_equal(first.cohort, second.cohort)
 
 
 def test_the_default_recipe_scales_down_to_twenty_speakers_with_one_session(corpus, tmp_path):
     papers = Recipe(papers=read_recipe("default").papers)
-    (population,) = train(corpus, tmp_path / "m", papers).part("papers", Papers).populations
+    (population,) = train(corpus, tmp_path / "m", papers).parts()["papers"].populations
     assert (len(population.cohort), len(population.anchors.offsets)) == (7, 7)
     assert 16 < len(population.background.weights) <= 40
 
 
 def test_each_sex_gets_its_own_background_and_cohort(corpus, tmp_path):
     (tmp_path / "r.toml").write_text("[papers]\nby_sex = true\ncomponents = 4\ncohort = 10")
-    women, men = train(corpus, tmp_path / "m", tmp_path / "r.toml").part("papers", Papers).populations
+    women, men = train(corpus, tmp_path / "m", tmp_path / "r.toml").parts()["papers"].populations
     assert len(women.cohort) == len(men.cohort) == 10
     assert not {frames.tobytes() for frames in women.impostors} & {frames.tobytes() for frames in men.impostors}
     assert not np.allclose(women.background.means, men.background.means, atol=0.05)

@@ -10,7 +10,7 @@ from voxtrace.files import PathLike
 from voxtrace.formats.corpus import read_corpus
 from voxtrace.store.model import write_model
 from voxtrace.training.backend import fit_backend
-from voxtrace.training.corpus import prepare
+from voxtrace.training.corpus import extent, prepare
 from voxtrace.training.workspace import Workspace
 from voxtrace.workers import Workers
 
@@ -43,9 +43,5 @@ def calibrate(
             parts["backend"] = fit_backend(base.system, excerpts, workers)
         except UsageError as error:
             raise UsageError(f"{corpus}: {error}") from error
-    heard = {
-        "speakers": len({excerpt.speaker for excerpt in excerpts}),
-        "hours": round(sum(excerpt.seconds for excerpt in excerpts) / 3600, 3),
-    }
-    write_model(output, parts, base.provenance | {"calibration": heard})
+    write_model(output, parts, base.provenance | {"calibration": extent(excerpts)})
     return Model(Path(output))

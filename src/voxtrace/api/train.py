@@ -5,11 +5,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from voxtrace.api.model import Model
 from voxtrace.errors import StoreError, UsageError
 from voxtrace.files import PathLike
 from voxtrace.formats.corpus import Utterance, read_corpus
-from voxtrace.store.model import ModelFile, write_model
-from voxtrace.training.corpus import prepare
+from voxtrace.store.model import write_model
+from voxtrace.training.corpus import extent, prepare
 from voxtrace.training.papers import train_papers
 from voxtrace.training.recipe import Recipe, read_recipe
 from voxtrace.training.standard.system import train_standard
@@ -24,8 +25,8 @@ def train(
     *,
     seed: int = 0,
     allow_pipes: bool = False,
-    workers: Workers = Workers(),  # noqa: B008 (frozen)
-) -> ModelFile:
+    workers: Workers | None = None,
+) -> Model:
     """Fit a model and write it to `output`. After an interruption, the same call resumes.
 
     `corpus` is a folder per speaker, a manifest or a Kaldi data folder; `recipe` is a shipped recipe's name or a file.
@@ -35,7 +36,7 @@ def train(
     if os.path.isdir(output):  # noqa: PTH112 (never raises)
         raise StoreError(f"{output}: can't write: it is a folder")
     plan = recipe if isinstance(recipe, Recipe) else read_recipe(recipe)
-    utterances = read_corpus(corpus, allow_pipes)
+    utterances, workers = read_corpus(corpus, allow_pipes), workers or Workers()
     if plan.papers:
         plan.papers.check_speakers({utterance.speaker: utterance.sex for utterance in utterances})  # before decoding
     with workspace_beside(output, _key(utterances, Path(output).resolve(), plan, seed)) as workspace:
@@ -45,14 +46,8 @@ def train(
             parts["papers"] = train_papers(excerpts, plan.papers, workspace, workers, seed)
         if plan.standard:
             parts |= train_standard(excerpts, plan.standard, workspace, workers, seed)
-        provenance = {
-            "speakers": len({excerpt.speaker for excerpt in excerpts}),
-            "hours": round(sum(excerpt.seconds for excerpt in excerpts) / 3600, 3),
-            "recipe": plan,
-            "seed": seed,
-        }
-        write_model(output, parts, provenance)
-    return ModelFile(output)
+        write_model(output, parts, extent(excerpts) | {"recipe": plan, "seed": seed})
+    return Model(Path(output))
 
 
 def _key(utterances: Sequence[Utterance], *settings: object) -> str:

@@ -58,6 +58,12 @@ def prepare(utterances: Iterable[Utterance], workspace: Workspace, workers: Work
     return excerpts
 
 
+def extent(excerpts: Sequence[Excerpt]) -> dict[str, object]:
+    """What a model's provenance says of its corpus."""
+    hours = round(sum(excerpt.seconds for excerpt in excerpts) / 3600, 3)
+    return {"speakers": len(by_speaker(excerpts)), "hours": hours}
+
+
 def by_speaker(excerpts: Iterable[Excerpt]) -> dict[str, list[Excerpt]]:
     speakers: dict[str, list[Excerpt]] = {}
     for excerpt in excerpts:
