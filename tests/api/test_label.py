@@ -1,9 +1,10 @@
 from dataclasses import replace
 
 import pytest
-from samples import conversation, true_turns
+from networks import write_network
+from samples import clip, conversation, true_turns
 
-from voxtrace import Recognizer, Transcript, UsageError, VoxtraceWarning, label
+from voxtrace import Gallery, Recognizer, Transcript, UsageError, VoxtraceWarning, label
 from voxtrace.formats.transcripts import Cue
 
 LABELS = {"John": "SPEAKER_00", "Linda": "SPEAKER_01", "Cori": "SPEAKER_02"}
@@ -34,6 +35,13 @@ def test_anonymous_speakers_are_named_or_keep_their_labels(names):
 def test_without_speakers_the_audio_is_tracked(names):
     assert names(transcript({})) == expected("unknown-1")
     assert names(transcript(dict.fromkeys(LABELS, "A")), retrack=True) == expected("unknown-1")
+
+
+def test_an_uncalibrated_network_says_how_to_calibrate(tmp_path):
+    gallery = Gallery(tmp_path / "gallery.db", write_network(tmp_path / "tiny.onnx"))
+    gallery.enroll("John", (clip("John"), 16000), one_voice=True)
+    with pytest.raises(UsageError, match="voxtrace calibrate"):
+        label(transcript(LABELS), (conversation(), 16000), Recognizer(gallery))
 
 
 def test_a_last_cue_may_overrun(names):

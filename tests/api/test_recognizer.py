@@ -42,6 +42,11 @@ def test_an_array_scores_as_its_file_does_in_any_batch(enrolled, recognizer):
     assert alone.score == pytest.approx(together.score, abs=0.3)
 
 
+@pytest.mark.parametrize("lone", [str(CLIPS["John"]), CLIPS["John"], Recording(CLIPS["John"])])
+def test_one_recording_may_stand_for_a_list(recognizer, lone):
+    assert [found.speaker for found in recognizer.identify_each(lone)] == ["John"]
+
+
 def test_speakers_limit_who_is_named(recognizer):
     assert recognizer.identify(CLIPS["John"], ["Linda"]).speaker is None
     with pytest.raises(UsageError, match="did you mean 'Linda'"):

@@ -45,8 +45,7 @@ def label(
         return transcript.assigned(timeline.turns)
     if num_speakers is not None:
         raise UsageError(f"{transcript.file}: it has speakers already, so --num-speakers needs --retrack")
-    if not recognizer.calibrated and recognizer.rule.threshold is None:
-        raise UsageError("raw scores name nobody without a threshold: give --threshold, or leave out --method")
+    recognizer.require_naming()
     judge = recognizer.judge(speakers)
     speech = _pooled(recording, _longest(solo_turns(transcript, recording)), recognizer.workers)
     decisions = judge.decide([recognizer.space.probe(pieces) for pieces in speech.values()], one_recording=True)

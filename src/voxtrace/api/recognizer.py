@@ -1,5 +1,6 @@
 """Verifying, identifying and tracking enrolled voices."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -68,7 +69,8 @@ class Failure:
 class Recognizer:
     """Judges audio against a gallery as it is when first needed; make another one to see later enrolments.
 
-    `prior` is the chance that a voice is any given speaker's. A `threshold` takes its place, and raw scores need one.
+    With no gallery, nobody is enrolled. `prior` is the chance that a voice is any given speaker's. A `threshold` takes
+    its place, and raw scores need one.
     """
 
     def __init__(
@@ -176,6 +178,16 @@ class Recognizer:
             raise UsageError("the list of speakers is empty")
         return replace(judge, targets=tuple(sorted({rows[name] for name in names})))
 
+    def require_naming(self) -> None:
+        """An error if people are enrolled, but the scores could name none of them."""
+        if self._roster.names and not self._decides:
+            self._require_calibration()
+            raise UsageError("raw scores name nobody without a threshold: give --threshold, or leave out --method")
+
+    @property
+    def _decides(self) -> bool:
+        return self.calibrated or self.rule.threshold is not None
+
     @cached_property
     def _roster(self) -> Roster:
         if self._gallery is None:
@@ -183,14 +195,13 @@ class Recognizer:
         return Voiceprints(self._gallery, self.space, self._key, self.workers).roster()
 
     def _require_calibration(self) -> None:
-        if isinstance(self.space, System) and not self.calibrated and self.rule.threshold is None:
+        if isinstance(self.space, System) and not self._decides:
             raise UsageError(f"{self.model.reference}: {UNCALIBRATED}, or give --threshold")
 
     def _verdict(self, judge: Judge, recording: Recording) -> Verdict:
         self._require_calibration()
         (decision,) = judge.decide([self.space.probe(speech_in([recording]))])
-        decided = self.calibrated or self.rule.threshold is not None
-        accepted = decision.speaker is not None if decided else None
+        accepted = decision.speaker is not None if self._decides else None
         return Verdict(decision.candidates[0].score, accepted, decision.reason, self.calibrated)
 
     def _identified(self, judge: Judge, recordings: Sequence[Recording]) -> list[Identification | Failure]:
@@ -214,9 +225,7 @@ class Recognizer:
         ]
 
     def _labeller(self, judge: Judge, num_speakers: int | None, by_segment: bool, live: bool = False) -> Labeller:
-        if judge.roster.names and not self.calibrated and self.rule.threshold is None:
-            self._require_calibration()
-            raise UsageError("raw scores name nobody without a threshold: give --threshold, or leave out --method")
+        self.require_naming()
         if num_speakers is not None and num_speakers < 1:
             raise UsageError(f"the number of speakers must be at least 1, not {num_speakers}")
         if not by_segment and isinstance(self.space, System):
@@ -255,5 +264,5 @@ class LiveTracker:
 
 
 def _several(audio: Iterable[Audio]) -> list[Recording]:
-    """A lone name is one recording, not one for each of its letters."""
-    return list(map(as_recording, [audio] if isinstance(audio, str) else audio))
+    """A lone path is one recording, not one for each of its letters."""
+    return list(map(as_recording, [audio] if isinstance(audio, str | os.PathLike | Recording) else audio))

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import chain
+from itertools import chain, islice
 from operator import add
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from voxtrace.audio import Recording
 from voxtrace.errors import AudioError
 from voxtrace.scoring.system import System
 from voxtrace.spaces.base import Space
+
+_AT_ONCE = 64  # sides whose evidence waits to become voiceprints
 
 
 @dataclass
@@ -62,7 +64,7 @@ def make(space: Space[Any], sides: Sequence[Side]) -> Made:
     heard = _heard(space, sides, made.errors)
     if isinstance(space, System):
         pooled = ((side, reduce(add, each)) for side, each in heard)
-        while some := [pair for _, pair in zip(range(64), pooled, strict=False)]:
+        while some := list(islice(pooled, _AT_ONCE)):
             prints = space.prints([evidence for _, evidence in some]).view("i1").reshape(len(some), -1)
             for (side, _), voiceprint in zip(some, prints, strict=True):
                 made.voiceprints |= dict.fromkeys(side.enrols, voiceprint)
