@@ -1,9 +1,7 @@
 """`voxtrace eval`"""
 
 import dataclasses
-import json
 import math
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from voxtrace.cli import console
+from voxtrace.cli.options import option
 from voxtrace.cli.timeline import printable
 from voxtrace.errors import UsageError, VoxtraceError
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _option(panel: str, help: str, metavar: str, **limits: Any) -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **limits)
+    return option(help, metavar, panel=panel, **limits)
 
 
 def evaluate(
@@ -62,20 +62,20 @@ def evaluate(
             bootstrap_rounds=bootstrap,
             utt2spk=utt2spk,
         )
-    done = []
+    done, failures = [], console.Failures(as_json)
     for file in scores:
         try:
             done.append(measure(file))
         except VoxtraceError as error:
-            print(f"error: {printable(str(error))}", file=sys.stderr)
-            if as_json:
-                print(json.dumps({"file": file, "error": str(error)}))
+            failures.report(file, error)
+            continue
+        if as_json:
+            console.say_json(**_record(done[-1]))
         else:
-            print(json.dumps(_record(done[-1])) if as_json else _text(done[-1]))
+            print(_text(done[-1]))
     if plot and done:
         plot_det(done, plot)
-    if len(done) < len(scores):
-        raise typer.Exit(2)
+    failures.exit()
 
 
 def _refuse(kind: str, **options: object) -> None:

@@ -89,7 +89,7 @@ def import_speakers(
 
 @app.command("use-model")
 def use_model(
-    model: Annotated[str, argument("A model file, or `bundled`.", "MODEL")],
+    model: Annotated[str, argument("A model or ONNX file, campplus, resnet34, or `bundled`.", "MODEL")],
     gallery: GalleryPath = None,
     jobs: Jobs = None,
 ) -> None:
