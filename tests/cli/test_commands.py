@@ -22,6 +22,12 @@ def test_demo_finds_both_voices_and_the_stranger(cli):
     assert set(re.findall(r"\d  .*  (\S+)\n", out)) == {"John", "Linda", "unknown-1"}
 
 
+def test_audacity_labels_are_for_one_recording(cli):
+    status, out, err = cli("track", JOHN, LINDA, "--format", "audacity")
+    assert (status, out) == (2, "")
+    assert "one recording" in err
+
+
 def test_enroll_and_look_after_the_gallery(cli):
     assert "More would help" in cli("enroll", "Cori", CORI, "--start", "0:01").out
     assert "nothing changed" in cli("enroll", "Cori", CORI, "--start", "1").out

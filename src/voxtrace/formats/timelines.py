@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from voxtrace.errors import UsageError, no_such
-from voxtrace.formats.rttm import file_ids, rttm_line
-from voxtrace.timeline import Timeline, Turn
+from voxtrace.errors import no_such
+from voxtrace.formats.rttm import rttm_line
+from voxtrace.timeline import Turn
 
 FORMATS = ("rttm", "json", "csv", "audacity")
 
@@ -33,19 +33,6 @@ def format_turn(format: str, turn: Turn, file: str, calibrated: bool = True, fil
             label = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", turn.speaker)
             return f"{turn.start:.6f}\t{turn.end:.6f}\t{label}\n"
     raise no_such("format", format, FORMATS)
-
-
-def format_timelines(format: str, timelines: Iterable[Timeline]) -> str:
-    """The whole text for some recordings."""
-    timelines = list(timelines)
-    if format == "audacity" and len(timelines) > 1:
-        raise UsageError("Audacity labels describe one recording; track one file at a time, or use another format")
-    ids = file_ids([timeline.file for timeline in timelines])
-    return header(format, all(timeline.calibrated for timeline in timelines)) + "".join(
-        format_turn(format, turn, timeline.file, timeline.calibrated, file_id)
-        for timeline, file_id in zip(timelines, ids, strict=True)
-        for turn in timeline.turns
-    )
 
 
 def _record(turn: Turn, file: str, calibrated: bool) -> dict[str, object]:
