@@ -26,6 +26,7 @@ class Timeline:
 
     file: str
     duration: float
+    """Where the audio ends, on the same clock: for a part of a recording, more than the part's length."""
     turns: tuple[Turn, ...]
     calibrated: bool = True
     """Whether the turns' scores are natural-log likelihood ratios, not a method's raw scores."""
