@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from voxtrace.errors import FormatError
 from voxtrace.formats.lines import composed
-from voxtrace.formats.rttm import escape, file_ids, format_rttm, read_rttm, read_uem, rttm_line
-from voxtrace.timeline import Timeline, Turn
+from voxtrace.formats.rttm import escape, file_ids, read_rttm, read_uem, rttm_line
+from voxtrace.timeline import Turn
 
 LINE = "SPEAKER show 1 1.500 2.250 <NA> <NA> ada <NA> <NA>"
 names = st.text(min_size=1) | st.sampled_from(["<NA>", "unknown-1", "a%20b", "%%41", "007", "Zoe\u0308 B", "\udce9"])
@@ -32,7 +32,11 @@ def test_ordinary_names_are_untouched(name):
 
 def test_files_with_one_stem_and_unknown_voices_read_back(tmp_path):
     turns = (Turn(0, 1, "unknown-1", False, -3), Turn(1, 2, "Ada L"))
-    text = format_rttm([Timeline("a/show.wav", 2, turns), Timeline("b/show.wav", 2, turns[:1])])
+    text = "".join(
+        rttm_line(turn, name)
+        for name, own in zip(file_ids(["a/show.wav", "b/show.wav"]), (turns, turns[:1]), strict=True)
+        for turn in own
+    )
     assert read_rttm(saved(tmp_path, text)) == {"a_show": list(turns), "b_show": [turns[0]]}
 
 

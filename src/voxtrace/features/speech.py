@@ -48,13 +48,13 @@ class Speech:
     @cached_property
     def narrow(self) -> bool:
         """Whether the treble is of no use, whatever the file's rate."""
-        log_bands = self.frames.log_bands[self.voiced]
+        log_bands = self.frames.log_bands[np.flatnonzero(self.voiced)[::3]]
         if not len(log_bands):
             return False
         middle, treble = (np.sort(log_bands[:, bands].mean(1)) for bands in (_TELEPHONE, _TREBLE))
         typical, peak = len(log_bands) // 4, int(0.98 * len(log_bands))
         missing, hiss = middle[peak] - treble[peak] > _CLIFF, treble[peak] - treble[typical] < _LEAST_MOVEMENT
-        return bool(missing or hiss or _mirrored(log_bands[::3]) or _holed(log_bands[::3]))
+        return bool(missing or hiss or _mirrored(log_bands) or _holed(log_bands))
 
     def mended(self) -> "Speech":
         """With the holes that a starved codec left in the telephone band filled. They make strangers sound alike."""

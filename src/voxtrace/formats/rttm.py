@@ -4,13 +4,13 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
 from voxtrace.files import PathLike
 from voxtrace.formats.lines import composed, error_at, lines, number, seconds, shown, split
-from voxtrace.timeline import Timeline, Turn
+from voxtrace.timeline import Turn
 
 NA = "<NA>"
 _UNKNOWN = re.compile(r"unknown-\d+")
@@ -63,12 +63,6 @@ def rttm_line(turn: Turn, file_id: str) -> str:
     start, end = round(turn.start, 3), round(turn.end, 3)  # rounded first, so that turns that touch still do
     score = f"{turn.score:.4f}" if turn.score is not None and math.isfinite(turn.score) else NA
     return f"SPEAKER {escape(file_id)} 1 {start:.3f} {end - start:.3f} {NA} {NA} {name} {score} {NA}\n"
-
-
-def format_rttm(timelines: Iterable[Timeline]) -> str:
-    timelines = list(timelines)
-    ids = file_ids([timeline.file for timeline in timelines])
-    return "".join(rttm_line(turn, name) for line, name in zip(timelines, ids, strict=True) for turn in line.turns)
 
 
 def read_rttm(path: PathLike) -> dict[str, list[Turn]]:

@@ -54,6 +54,8 @@ class Tracker:
 
     def __init__(self, labeller: Labeller, live: bool = False, start: float = 0.0) -> None:
         self._labeller, self._live, self._pace, self._start = labeller, live, LIVE if live else OFFLINE, start
+        # Once so large a block has been freed, glibc reuses each window's memory, and doesn't map it afresh.
+        np.empty(30 << 20, np.uint8)
         self._waiting: list[Floats] = []
         self._waiting_samples = self._samples = 0
         self._frames: Frames | None = None
