@@ -21,7 +21,7 @@ from voxtrace.tracking.voice import Voice
 
 _RECENT_VOICES = 40  # new speech is compared with these; older ones are found again by the final merge
 _MOST_VOICES = 400
-_ENOUGH = 35.0  # seconds of a voice; the encoder would learn little from more
+_ENOUGH = 24.0  # seconds of a voice; the encoder would learn little from more
 _BRIEF_WINDOW = 10 * FRAMES_PER_SECOND  # even a costly encoder hears all of a shorter one, as in live tracking
 
 
