@@ -8,6 +8,7 @@ from voxtrace.api.train import train
 from voxtrace.errors import StoreError, UsageError
 from voxtrace.features.speech import Speech
 from voxtrace.scoring.methods import METHODS, SCORE_NORMS, Method, papers_space
+from voxtrace.spaces.papers import Papers
 from voxtrace.store.model import ModelFile, write_model
 
 VARIANTS = [
@@ -92,4 +93,4 @@ def test_a_model_says_what_it_lacks(part):
 def test_a_part_whose_arrays_do_not_fit_its_front_end_is_refused(part, tmp_path):
     write_model(tmp_path / "m", {"papers": vars(part) | {"front_end": {"cepstra": 7}}}, {})
     with pytest.raises(StoreError, match=r"damaged: .* don't fit"):
-        ModelFile(tmp_path / "m").parts()["papers"]
+        ModelFile(tmp_path / "m").part("papers", Papers)
