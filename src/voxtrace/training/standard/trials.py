@@ -130,9 +130,7 @@ def _trials(
         _median(scores[others, second[:, None]], present),
         _median(np.hstack([among_enrolled[others, neighbours], to_enrolled]), np.hstack([pairs, present])),
     )
-    enrolled_seconds, test_seconds = (
-        prints["seconds"][:, NARROW] for prints in (enrolled_prints[first], test_prints[second])
-    )
+    enrolled_seconds, test_seconds = enrolled_prints["seconds"][first, NARROW], test_prints["seconds"][second, NARROW]
     outlines = compact.cosines(enrolled_prints["compact"], test_prints["compact"])
     columns = terms(scores[first, second], outlines[first, second], enrolled_seconds, test_seconds, company)
     trial_terms = np.column_stack(np.broadcast_arrays(*columns))
