@@ -31,7 +31,7 @@ from voxtrace.api.voiceprints import Voiceprints
 from voxtrace.formats.rttm import read_rttm
 from voxtrace.scoring import compact
 from voxtrace.scoring.system import System
-from voxtrace.spaces.quantised import unit
+from voxtrace.spaces.distances import directions
 from voxtrace.store.archive import CATALOGUE, INDEX, SHARD, ArchiveFolder
 from voxtrace.store.archive_index import VectorIndex
 from voxtrace.store.gallery import GalleryFile, NewClip
@@ -129,7 +129,7 @@ def accuracy(protocol, scratch):
 def synthetic_compacts(real, count, rng):
     """Noise with the real voiceprints' mean and spread in each byte."""
     noise = rng.standard_normal((count, compact.SIZE), np.float32) * real.std(0) + real.mean(0)
-    return np.rint(unit(noise) * compact.LENGTH).clip(-127, 127).astype(np.int8)
+    return np.rint(directions(noise) * compact.LENGTH).clip(-127, 127).astype(np.int8)
 
 
 def synthetic_print(real, rng):

@@ -14,7 +14,8 @@ from voxtrace.features.cepstra import FrontEnd
 from voxtrace.gmm.mixture import Mixture
 from voxtrace.scoring.calibration import Calibration
 from voxtrace.scoring.system import Backend, Cohort
-from voxtrace.spaces.quantised import Quantised, unit
+from voxtrace.spaces.distances import directions
+from voxtrace.spaces.quantised import Quantised
 from voxtrace.spaces.supervector import CompensatedSpace, SupervectorEncoder
 from voxtrace.store.model import write_model
 
@@ -30,7 +31,7 @@ def write_tiny_model(path, seed=0, calibrated=True):
 
     mixture = Mixture(np.full(4, 0.25, np.float32), noise(4, 8) / 2, np.ones((4, 8), np.float32))
     space = CompensatedSpace(front_end, mixture, Quantised.of(noise(1, 32) / 100))
-    cohort = Cohort(Quantised.of(np.eye(32, dtype=np.float32)), Quantised.of(unit(noise(20, 32))))
+    cohort = Cohort(Quantised.of(np.eye(32, dtype=np.float32)), Quantised.of(directions(noise(20, 32))))
     calibration = Calibration(np.outer([2, 2, 0, 0], np.arange(11) == 3).astype(float))
     parts = {
         "encoder": SupervectorEncoder(space, space),

@@ -8,8 +8,8 @@ from voxtrace.features.speech import Speech
 from voxtrace.scoring.decisions import Judge, Rule
 from voxtrace.scoring.roster import Roster
 from voxtrace.scoring.system import System
+from voxtrace.spaces.distances import directions
 from voxtrace.spaces.encoder import Evidence
-from voxtrace.spaces.quantised import unit
 from voxtrace.tracking.cascade import Cascade
 from voxtrace.tracking.cells import Cells
 from voxtrace.tracking.live import LiveVoices
@@ -29,7 +29,7 @@ class Oracle:
         return Evidence((shares, shares), (speech.seconds, speech.seconds))
 
     def vectors(self, evidence, band):
-        return unit(np.stack([each.sums[band] for each in evidence]))
+        return directions(np.stack([each.sums[band] for each in evidence]))
 
 
 class Costly(System):

@@ -1,8 +1,8 @@
 """A gallery's voiceprints for one method: read from its cache, or made from its speech and cached."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -48,7 +48,7 @@ class Voiceprints:
             for kind in batch[0][2]:
                 self.gallery.cache_voiceprints(kind, {revision: by_key[kind] for _, revision, by_key in batch})
             blobs.update((name, by_key[key]) for name, _, by_key in batch)
-        return _unpacked(blobs[name] or b"" for name in names).reshape(len(names), -1)
+        return _unpacked([blobs[name] or b"" for name in names])
 
     def _made(self, name: str) -> tuple[str, int, dict[str, bytes]]:
         speech = self.gallery.speech(name)
@@ -67,7 +67,5 @@ def _packed(voiceprint: Floats | Ints) -> bytes:
     return voiceprint.dtype.char.encode() + voiceprint.tobytes()
 
 
-def _unpacked(blobs: Iterable[bytes]) -> Floats:
-    blobs = iter(blobs)
-    first = next(blobs)
-    return np.frombuffer(b"".join(blob[1:] for blob in chain([first], blobs)), chr(first[0]))
+def _unpacked(blobs: Sequence[bytes]) -> Floats:
+    return np.frombuffer(b"".join(blob[1:] for blob in blobs), chr(blobs[0][0])).reshape(len(blobs), -1)

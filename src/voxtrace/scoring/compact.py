@@ -3,7 +3,7 @@
 import numpy as np
 
 from voxtrace.arrays import Floats, Ints
-from voxtrace.spaces.quantised import unit
+from voxtrace.spaces.distances import directions
 
 SIZES = (336, 176)
 """The bytes for the full band, which are zero for telephone speech, and those for the telephone band."""
@@ -15,15 +15,15 @@ LENGTH = 400
 def compact(wide: Floats, narrow: Floats) -> Ints:
     """From each voice's place along the cohort's principal axes in the two bands."""
     parts = [
-        np.pad(unit(places[:, :size]) * size**0.5, [(0, 0), (0, max(0, size - places.shape[1]))])
+        np.pad(directions(places[:, :size]) * size**0.5, [(0, 0), (0, max(0, size - places.shape[1]))])
         for places, size in zip((wide, narrow), SIZES, strict=True)
     ]
-    return np.asarray(np.clip(np.rint(unit(np.hstack(parts)) * LENGTH), -127, 127).astype(np.int8))
+    return np.asarray(np.clip(np.rint(directions(np.hstack(parts)) * LENGTH), -127, 127).astype(np.int8))
 
 
 def cosines(first: Ints, second: Ints) -> Floats:
     """(first, second), in the full band: zero where either is narrow-band."""
-    rows, columns = (unit(side[:, : SIZES[0]].astype(np.float32)) for side in (first, second))
+    rows, columns = (directions(side[:, : SIZES[0]].astype(np.float32)) for side in (first, second))
     return rows @ columns.T
 
 

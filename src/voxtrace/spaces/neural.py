@@ -13,8 +13,8 @@ from voxtrace.arrays import Floats
 from voxtrace.errors import StoreError, require
 from voxtrace.features.filterbank import FRAMES_PER_SECOND, HOP, RATE, WINDOW, Filterbank
 from voxtrace.features.speech import Speech
+from voxtrace.spaces.distances import directions
 from voxtrace.spaces.encoder import Evidence
-from voxtrace.spaces.quantised import unit
 
 _BANDS = 80
 _FLOOR = np.finfo(np.float32).eps  # Kaldi's
@@ -75,7 +75,7 @@ class NeuralEncoder:
         return Evidence((total, total), (speech.seconds, speech.seconds))
 
     def vectors(self, evidence: Sequence[Evidence], band: int) -> Floats:
-        return unit(np.stack([each.sums[band] for each in evidence]))
+        return directions(np.stack([each.sums[band] for each in evidence]))
 
 
 def _embedded(graph: bytes, log_bands: Floats) -> Floats:
@@ -87,7 +87,7 @@ def _embedded(graph: bytes, log_bands: Floats) -> Floats:
         raise StoreError(f"the network fails on {frames.shape[1]} frames: {_one_line(error)}") from error
     if np.ndim(vector) != 2 or len(vector) != 1 or not np.isfinite(vector).all():
         raise StoreError("the network doesn't give one vector of finite numbers for a recording")
-    return np.asarray(unit(vector.astype(np.float32))[0])
+    return np.asarray(directions(vector.astype(np.float32))[0])
 
 
 def _fixed_signal() -> Floats:

@@ -35,8 +35,3 @@ class Quantised:
     def combine(self, weights: Floats) -> Floats:
         """(n, rows) → (n, columns): weighted sums of the rows."""
         return (weights * self.scales) @ self._floats
-
-
-def unit(vectors: Floats) -> Floats:
-    """Each row at length 1. A row of zeros stays as it is."""
-    return np.asarray(vectors / np.sqrt(np.einsum("nv,nv->n", vectors, vectors) + np.float32(1e-30))[:, None])

@@ -11,8 +11,9 @@ from voxtrace.features.speech import Speech
 from voxtrace.gmm.mixture import Mixture
 from voxtrace.gmm.statistics import Statistics
 from voxtrace.spaces.adaptation import check_background
+from voxtrace.spaces.distances import directions
 from voxtrace.spaces.encoder import Evidence
-from voxtrace.spaces.quantised import Quantised, unit
+from voxtrace.spaces.quantised import Quantised
 
 _RELEVANCE = 3
 _PLENTY = 20.0  # seconds. Neighbouring frames overlap, so beyond this every second one says as much as all
@@ -26,7 +27,7 @@ def supervectors(sums: Floats, background: Mixture) -> Floats:
     """
     statistics = Statistics.from_sums(sums, background)
     weights = background.weights**0.25 / (statistics.counts + _RELEVANCE) ** 0.75
-    return unit((statistics.deviations * weights[..., None].astype(np.float32)).reshape(len(sums), -1))
+    return directions((statistics.deviations * weights[..., None].astype(np.float32)).reshape(len(sums), -1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class CompensatedSpace:
         return np.zeros((len(self.background.weights), 1 + self.front_end.dimensions), np.float32)
 
     def compensated(self, points: Floats) -> Floats:
-        return unit(points - self.channels.combine(self.channels.dot(points)))
+        return directions(points - self.channels.combine(self.channels.dot(points)))
 
 
 @dataclass(frozen=True, eq=False)

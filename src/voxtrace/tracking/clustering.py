@@ -16,12 +16,12 @@ _SWITCH, _SWITCH_AT_PAUSE = 120.0, 50.0  # nats; frames overlap, so their likeli
 _LONG_PAUSE = 20  # frames
 
 
-def cluster(cells: Cells, known: Floats, near: float = NEAR) -> Ints:
+def cluster(cells: Cells, known: Floats) -> Ints:
     """For each cell, the index of a voice in `known`, which holds their moments so far, or a higher number."""
     pauses = np.diff(cells.centres, prepend=0) - CELL
     costs = np.interp(pauses, [0, _LONG_PAUSE], [_SWITCH, _SWITCH_AT_PAUSE])
     moments = np.concatenate([known, _segment_moments(cells)])
-    return resegment(agglomerate(moments, usual_covariance(moments), len(known), near).gains(cells.moments), costs)
+    return resegment(agglomerate(moments, usual_covariance(moments), len(known), NEAR).gains(cells.moments), costs)
 
 
 def _segment_moments(cells: Cells) -> Floats:
