@@ -60,3 +60,9 @@ def cli(capsys, tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     return lambda *arguments: Outcome(run([str(each) for each in arguments]), *capsys.readouterr())
+
+
+@pytest.fixture
+def every_component(monkeypatch):
+    """For tests of the equations: posteriors keep even the components that count for next to nothing."""
+    monkeypatch.setattr("voxtrace.gmm.posteriors._REACH", 60)

@@ -11,6 +11,7 @@ from voxtrace.gmm.mixture import Mixture
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.usefixtures("every_component")
 def test_a_step_agrees_with_scikit_learn():
     rng = np.random.default_rng(0)
     start = toys.mixture(rng)

@@ -8,6 +8,7 @@ from voxtrace.gmm.mixture import BLOCK
 
 
 @pytest.mark.parametrize("length", [1, BLOCK, 2 * BLOCK + 7])
+@pytest.mark.usefixtures("every_component")
 def test_likelihoods_agree_with_scikit_learn(length):
     rng = np.random.default_rng(length)
     mixture = toys.mixture(rng)

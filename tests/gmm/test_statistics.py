@@ -19,6 +19,7 @@ def test_statistics_add(seed):
 
 
 @pytest.mark.parametrize("relevance", [1, 8, 100])
+@pytest.mark.usefixtures("every_component")
 def test_adaptation_is_equation_1(relevance):
     rng = np.random.default_rng(0)
     background = toys.mixture(rng)

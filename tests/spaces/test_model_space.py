@@ -9,6 +9,7 @@ from voxtrace.spaces.model_space import ModelSpace, squared_distance
 
 
 @pytest.mark.parametrize("m_norm", [False, True])
+@pytest.mark.usefixtures("every_component")
 def test_the_score_is_equation_6(m_norm):
     rng = np.random.default_rng(0)
     ubm = toys.mixture(rng)

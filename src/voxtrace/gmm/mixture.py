@@ -1,15 +1,16 @@
 """A mixture of diagonal Gaussians."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from voxtrace.arrays import Floats
+from voxtrace.gmm.posteriors import Posteriors
 
-BLOCK = 1024
+BLOCK = 1536
 """Frames at a time: about as many as stay in cache."""
-_LOG_FLOOR = -30  # below it, posteriors turn subnormal and slow the products that follow tenfold
 
 
 def moments(frames: Floats) -> Floats:
@@ -42,30 +43,21 @@ class Mixture:
         """`moments` of some frames → (K, frames) of log wₖ N(x; μₖ, σₖ²)."""
         return self._natural @ powers.T
 
-    def responsibilities(self, powers: Floats) -> tuple[Floats, Floats, Floats]:
-        """Unnormalised posteriors (K, frames), their sums (frames,), and log p(x) (frames,).
-
-        Dividing is left to the caller, who can do it to a smaller array.
-        """
-        shares = self.log_densities(powers)
-        best = shares.max(0)
-        shares -= best
-        np.exp(shares.clip(_LOG_FLOOR, 0, out=shares), out=shares)
-        totals = np.ones(len(shares), np.float32) @ shares
-        return shares, totals, best + np.log(totals)
+    def _posteriors(self, frames: Floats) -> Iterator[tuple[Floats, Posteriors]]:
+        """Block by block, the `moments` of the frames and their posteriors."""
+        for at in range(0, len(frames), BLOCK):
+            powers = moments(frames[at : at + BLOCK])
+            yield powers, Posteriors.of(self.log_densities(powers))
 
     def log_likelihoods(self, frames: Floats) -> Floats:
         """(frames, D) → (frames,) of log p(x)."""
-        starts = range(0, len(frames), BLOCK)
-        return np.concatenate([self.responsibilities(moments(frames[at : at + BLOCK]))[2] for at in starts])
+        return np.concatenate([posteriors.log_likelihoods for _, posteriors in self._posteriors(frames)])
 
     def weighted_sums(self, frames: Floats, order: int) -> tuple[Floats, float]:
         """Σₜ γₜₖ [1, x] or, at order 2, Σₜ γₜₖ [1, x, x²], in float64; and Σₜ log p(x)."""
         width = 1 + order * frames.shape[1]
         sums, log_likelihood = np.zeros((len(self.weights), width)), 0.0
-        for at in range(0, len(frames), BLOCK):
-            powers = moments(frames[at : at + BLOCK])
-            shares, totals, frame_likelihoods = self.responsibilities(powers)
-            sums += shares @ (powers[:, :width] / totals[:, None])
-            log_likelihood += float(frame_likelihoods.sum(dtype=np.float64))
+        for powers, posteriors in self._posteriors(frames):
+            sums += posteriors.weigh(powers[:, :width])
+            log_likelihood += float(posteriors.log_likelihoods.sum(dtype=np.float64))
         return sums, log_likelihood
