@@ -1,15 +1,13 @@
 """Spreading work over cores or a cluster, and reporting how far it has come."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-from voxtrace import cluster
+from voxtrace import cluster, cores
 from voxtrace.errors import UsageError
 
 Item = TypeVar("Item")
@@ -17,6 +15,8 @@ Result = TypeVar("Result")
 
 Progress = Callable[[str, float, float | None], None]
 """Called with a task's name, how much of it is done, and its total if that is known."""
+
+_WORTH_FORKING = 4  # items
 
 
 @dataclass(frozen=True)
@@ -35,25 +35,31 @@ class Workers:
     def cores(self) -> int:
         if self.scheduler is not None:
             return cluster.threads(self.scheduler)
-        return self.jobs or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
+        return self.jobs or cores.available()
 
     def report(self, task: str, done: float, total: float | None) -> None:
         if self.progress and task and total != 0:
             self.progress(task, done, total)
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item], task: str = "") -> Iterator[Result]:
-        """Results in the order of the items. Only a few are in flight, so memory doesn't grow with their number."""
+    def map(
+        self, work: Callable[[Item], Result], items: Iterable[Item], task: str = "", *, fork: bool = False
+    ) -> Iterator[Result]:
+        """Results in the order of the items. Only a few are in flight, so memory doesn't grow with their number.
+
+        `fork` is for lengthy work whose items and results can be pickled: enough of it then runs in processes.
+        """
         total = len(items) if isinstance(items, Sized) else None
         self.report(task, 0, total)
         here = total == 0 or (self.scheduler is None and 1 in (self.cores, total))
-        results = map(work, items) if here else self._spread(work, items)
+        fork = fork and (total or 0) > _WORTH_FORKING
+        results = map(work, items) if here else self._spread(work, items, fork)
         for done, result in enumerate(results, 1):
             self.report(task, done, total)
             yield result
 
     def ahead(self, items: Iterable[Item]) -> Iterator[Item]:
         """The same items. Given a second core, each is made in a thread while the one before it is in use."""
-        if Workers(self.jobs).cores == 1:  # this machine's, even with a scheduler
+        if (self.jobs or cores.available()) == 1:
             yield from items
             return
         source, executor = iter(items), ThreadPoolExecutor(1)
@@ -65,29 +71,13 @@ class Workers:
         finally:
             executor.shutdown(wait=False)
 
-    def _spread(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        cores = self.cores
-        with _threads(cores, work) if self.scheduler is None else cluster.executor(self.scheduler, work) as start:
+    def _spread(self, work: Callable[[Item], Result], items: Iterable[Item], fork: bool) -> Iterator[Result]:
+        count, local = self.cores, cores.processes if fork else cores.threads
+        with local(count, work) if self.scheduler is None else cluster.executor(self.scheduler, work) as start:
             pending: deque[Callable[[], Result]] = deque()
             for item in items:
                 pending.append(start(item))
-                if len(pending) > 4 * cores:
+                if len(pending) > 4 * count:
                     yield pending.popleft()()
             while pending:
                 yield pending.popleft()()
-
-
-@contextmanager
-def _threads(cores: int, work: Callable[[Item], Result]) -> Iterator[Callable[[Item], Callable[[], Result]]]:
-    """Yields a function that starts the work on an item, and returns one that waits for the result.
-
-    Threads, since NumPy and the decoders release the interpreter's lock. BLAS must not add its own.
-    """
-    from threadpoolctl import threadpool_limits
-
-    executor = ThreadPoolExecutor(cores)
-    try:
-        with threadpool_limits(1):
-            yield lambda item: executor.submit(work, item).result
-    finally:
-        executor.shutdown(wait=False, cancel_futures=True)

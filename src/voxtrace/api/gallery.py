@@ -121,7 +121,7 @@ class Gallery(os.PathLike[str]):
                 return Failure(str(folder), error)
 
         batch: list[Offer] = []
-        for offer in Workers(self._workers.jobs, self._workers.progress).map(offered, folders, "Enrolling"):
+        for offer in Workers(self._workers.jobs, self._workers.progress).map(offered, folders, "Enrolling", fork=True):
             if isinstance(offer, Failure):
                 yield offer
                 continue

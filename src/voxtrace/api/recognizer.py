@@ -31,7 +31,7 @@ from voxtrace.workers import Workers
 if TYPE_CHECKING:
     from voxtrace.scoring.methods import Method
 
-_BATCH = 32  # recordings that share one pass over the cohort and the gallery
+_BATCH = 64  # recordings that share one pass over the cohort and the gallery
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,8 @@ class Recognizer:
             )
         size = max(1, min(_BATCH, len(recordings) // self.workers.cores))
         batches = [recordings[at : at + size] for at in range(0, len(recordings), size)]
-        for results in self.workers.map(partial(self._identified, judge), batches, "Identifying"):
+        work = partial(self._identified, judge)
+        for results in self.workers.map(work, batches, "Identifying", fork=_portable(recordings)):
             yield from results
 
     def track(
@@ -151,7 +152,7 @@ class Recognizer:
             except AudioError as error:
                 return Failure(recording.name, error)
 
-        return self.workers.map(tracked, recordings, many)
+        return self.workers.map(tracked, recordings, many, fork=_portable(recordings))
 
     def live(
         self,
@@ -266,3 +267,8 @@ class LiveTracker:
 def _several(audio: Iterable[Audio]) -> list[Recording]:
     """A lone path is one recording, not one for each of its letters."""
     return list(map(as_recording, [audio] if isinstance(audio, str | os.PathLike | Recording) else audio))
+
+
+def _portable(recordings: Iterable[Recording]) -> bool:
+    """Another process can open a file, but can't take over a stream."""
+    return all(isinstance(each.source, str | os.PathLike) for each in recordings)

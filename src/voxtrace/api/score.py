@@ -65,7 +65,7 @@ def score(
         with tempfile.TemporaryFile() as enrolled, tempfile.TemporaryFile() as tested:
             shelf = _Shelf(enrolled, tested, np.full(len(listed.enrol_ids), -1))
             work = list(batches(sides, max(1, min(_BATCH, len(sides) // workers.cores))))
-            for made in workers.map(partial(make, space), work, "Reading audio"):
+            for made in workers.map(partial(make, space), work, "Reading audio", fork=True):
                 shelf.put(made.voiceprints, made.probes)
                 failures += [Failure(str(file), error) for file, error in made.errors.items()]
             _compare(space, listed, shelf, scores, Workers(workers.jobs, workers.progress))

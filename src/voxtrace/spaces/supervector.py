@@ -49,7 +49,7 @@ class CompensatedSpace:
         return np.zeros((len(self.background.weights), 1 + self.front_end.dimensions), np.float32)
 
     def compensated(self, points: Floats) -> Floats:
-        return directions(points - self.channels.combine(self.channels.dot(points)))
+        return directions(points - self.channels.projected(points))
 
 
 @dataclass(frozen=True, eq=False)

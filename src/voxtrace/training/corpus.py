@@ -51,7 +51,7 @@ def prepare(utterances: Iterable[Utterance], workspace: Workspace, workers: Work
     )
     sessions = [list(group) for _, group in groupby(ordered, key=lambda each: (each.speaker, each.session))]
     excerpts: list[Excerpt] = []
-    for session in workers.map(partial(_prepared, workspace), list(enumerate(sessions)), "Decoding"):
+    for session in workers.map(partial(_prepared, workspace), list(enumerate(sessions)), "Decoding", fork=True):
         excerpts += session.excerpts
         for fault in session.faults:
             warnings.warn(f"{fault}; training goes on without it", VoxtraceWarning, stacklevel=2)

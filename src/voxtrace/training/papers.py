@@ -71,7 +71,7 @@ class _Trainer:
     def _adapter(self, speakers: Sequence[Speaker]) -> Adapter:
         recipe, excerpts = self.recipe, [excerpt for speaker in speakers for excerpt in speaker]
         cache = partial(_cached_features, recipe.front_end, self.workspace)
-        files = list(self.workers.map(cache, excerpts, "Extracting features"))
+        files = list(self.workers.map(cache, excerpts, "Extracting features", fork=True))
         components = recipe.components_for(sum(len(np.load(file, mmap_mode="r")) for file in files))
         background = fit_background(files, components, recipe.iterations, self.seed, self.workspace, self.workers)
         return Adapter(recipe.front_end, background, recipe.relevance)

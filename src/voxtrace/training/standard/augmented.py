@@ -43,7 +43,7 @@ def augment(
 ) -> list[tuple[Takes, ...]]:
     """For each speaker, their takes in each band."""
     work = partial(_augmented, recipe, workspace, seed)
-    return list(workers.map(work, list(enumerate(speakers)), "Simulating rooms and lines"))
+    return list(workers.map(work, list(enumerate(speakers)), "Simulating rooms and lines", fork=True))
 
 
 def varied(excerpts: Sequence[Excerpt], most: int) -> list[Excerpt]:

@@ -69,7 +69,7 @@ def record_takes(
     speakers = sorted(speakers, key=lambda excerpts: -len({each.session for each in excerpts}))[: staging.speakers]
     rooms = np.random.default_rng(seed).permutation(len(speakers)) % max(1, len(speakers) // _SPEAKERS_PER_ROOM)
     tasks = [(number, excerpts, int(rooms[number])) for number, excerpts in enumerate(speakers)]
-    heard = workers.map(partial(_recorded, system, staging, seed), tasks, "Staging trials")
+    heard = workers.map(partial(_recorded, system, staging, seed), tasks, "Staging trials", fork=True)
     return tuple(np.concatenate(column) for column in zip(*heard, strict=True))
 
 
