@@ -1,22 +1,25 @@
 """Results on standard output; progress, warnings and errors on standard error."""
 
 import json
+import os
 import shutil
 import sys
 import time
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
 import voxtrace
-from voxtrace.cli.timeline import printable
 
 if TYPE_CHECKING:
-    from voxtrace import Failure
+    from voxtrace import Failure, Gallery
 
 Result = TypeVar("Result")
 
+_UNSAFE = {"Cc", "Cs", "Zl", "Zp"}
+_DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 _PAUSE = 0.1  # seconds between redrawings
 _BAR = 20
 _drawn_at: float | None = None
@@ -35,6 +38,12 @@ def say_json(**fields: object) -> None:
 def note(line: str) -> None:
     erase_progress()
     print(printable(line), file=sys.stderr)
+
+
+def note_if_empty(gallery: "Gallery") -> None:
+    if not gallery.names():
+        state = "nobody is enrolled in" if gallery.exists else "there is no gallery at"
+        note(f"warning: {state} {os.fspath(gallery)}, so voices are told apart but not named")
 
 
 def score_key(calibrated: bool) -> str:
@@ -81,6 +90,16 @@ def erase_progress() -> None:
     if _drawn_at is not None:
         _drawn_at = None
         print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """`text`, with anything that would steer a terminal spelled out, as in `\\x1b`."""
+    return "".join(
+        ascii(c)[1:-1]
+        if unicodedata.category(c) in _UNSAFE or unicodedata.bidirectional(c) in _DIRECTION_CONTROLS
+        else c
+        for c in text
+    )
 
 
 def for_stdout(text: str) -> str:

@@ -11,7 +11,6 @@ import typer
 
 from voxtrace.cli import console
 from voxtrace.cli.options import option
-from voxtrace.cli.timeline import printable
 from voxtrace.errors import UsageError, VoxtraceError
 
 if TYPE_CHECKING:
@@ -98,7 +97,7 @@ def _text(result: "TrialEvaluation | TrackingEvaluation") -> str:
     from voxtrace.api.evaluate import TrialEvaluation
 
     rows = _trial_rows(result) if isinstance(result, TrialEvaluation) else _tracking_rows(result)
-    return "\n".join([printable(result.file), *(f"  {name:<10} {value}" for name, value in rows.items())])
+    return "\n".join([console.printable(result.file), *(f"  {name:<10} {value}" for name, value in rows.items())])
 
 
 def _trial_rows(result: "TrialEvaluation") -> dict[str, str]:

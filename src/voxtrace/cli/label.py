@@ -16,7 +16,6 @@ from voxtrace.cli.options import (
     speaker_list,
 )
 from voxtrace.cli.paths import check_output
-from voxtrace.cli.track import note_if_empty
 from voxtrace.errors import UsageError, no_such
 
 
@@ -53,7 +52,7 @@ def label(
     check_output(output, [] if overwrite else [transcript], "add --overwrite if you mean to")
     if gallery is not None:
         source.require()
-    note_if_empty(source)
+    console.note_if_empty(source)
     recording, names = voxtrace.Recording(audio, channel=channel), speaker_list(speakers, source)
     recognizer = deciding.recognizer(source)
     labelled = voxtrace.label(transcript, recording, recognizer, names, num_speakers=num_speakers, retrack=retrack)

@@ -1,17 +1,15 @@
 """Prints who speaks when: a coloured chart on a terminal, a plain table into a pipe."""
 
 import sys
-import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import cycle
 
+from voxtrace.cli.console import printable, say, score_key
 from voxtrace.formats.clock import clock
 from voxtrace.timeline import Timeline, Turn
 
 _COLOURS = ("blue", "yellow", "green", "magenta", "cyan", "red")  # the terminal's own, so they suit its background
 _SHADES = "·▃▅▇"
-_UNSAFE = {"Cc", "Cs", "Zl", "Zp"}
-_DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
 def print_timeline(timeline: Timeline) -> None:
@@ -25,22 +23,20 @@ def print_timeline(timeline: Timeline) -> None:
             print(times, printable(speaker), sep="  ")
 
 
-def printable(text: str) -> str:
-    """`text`, with anything that would steer a terminal spelled out, as in `\\x1b`."""
-    return "".join(
-        ascii(c)[1:-1]
-        if unicodedata.category(c) in _UNSAFE or unicodedata.bidirectional(c) in _DIRECTION_CONTROLS
-        else c
-        for c in text
-    )
+def print_turn(turn: Turn) -> None:
+    """One row of a live table, whose columns can't wait to be measured."""
+    start, end, score = _numbers(turn)
+    say(f"{start:>9}  {end:>9}  {score:>5}  {turn.speaker}")
+
+
+def _numbers(turn: Turn) -> tuple[str, str, str]:
+    score = f"{turn.score:.1f}" if turn.known and turn.score is not None else "-"
+    return clock(turn.start, 1), clock(turn.end, 1), score
 
 
 def _columns(timeline: Timeline) -> list[str]:
     """A heading, then each turn's numbers. The name follows them, so its width can't spoil the alignment."""
-    rows = [("start", "end", "llr" if timeline.calibrated else "score")]
-    for turn in timeline.turns:
-        score = f"{turn.score:.1f}" if turn.known and turn.score is not None else "-"
-        rows.append((clock(turn.start, 1), clock(turn.end, 1), score))
+    rows = [("start", "end", score_key(timeline.calibrated)), *map(_numbers, timeline.turns)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.rjust, row, widths)) for row in rows]
 

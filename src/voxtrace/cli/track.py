@@ -22,14 +22,13 @@ from voxtrace.cli.options import (
     speaker_list,
 )
 from voxtrace.cli.paths import check_output, walked
-from voxtrace.cli.timeline import print_timeline
+from voxtrace.cli.timeline import print_timeline, print_turn
 from voxtrace.errors import UsageError, no_such, require
 from voxtrace.files import replacing
-from voxtrace.formats.clock import clock
 from voxtrace.timeline import Timeline, Turn
 
 if TYPE_CHECKING:
-    from voxtrace import Gallery, LiveTracker, Recording
+    from voxtrace import LiveTracker, Recording
 
 _FORMATS = ("table", "rttm", "json", "csv", "audacity")
 _BY_EXTENSION = {".rttm": "rttm", ".json": "json", ".jsonl": "json", ".csv": "csv"}
@@ -55,7 +54,7 @@ def track(
     format = _format(format, output, as_json)
     source, failures = voxtrace.Gallery(gallery), console.Failures(format == "json")
     recognizer, names = deciding.recognizer(source), speaker_list(speakers, source)
-    note_if_empty(source)
+    console.note_if_empty(source)
     if "-" in audio:
         if len(audio) > 1 or output or report or num_speakers is not None:
             raise UsageError(
@@ -83,12 +82,6 @@ def track(
             named = gallery or os.environ.get("VOXTRACE_GALLERY") or None
             voxtrace.write_report(report, done, [part.of(timeline.file) for timeline in done], named)
     failures.exit()
-
-
-def note_if_empty(gallery: "Gallery") -> None:
-    if not gallery.names():
-        state = "nobody is enrolled in" if gallery.exists else "there is no gallery at"
-        console.note(f"warning: {state} {os.fspath(gallery)}, so voices are told apart but not named")
 
 
 def _format(format: str | None, output: str | None, as_json: bool) -> str:
@@ -150,8 +143,7 @@ def _print_live(turns: Iterable[Turn], format: str, calibrated: bool) -> None:
     print(header(format, calibrated), end="", flush=True)
     for turn in turns:
         if format == "table":
-            score = f"{turn.score:.1f}" if turn.known and turn.score is not None else "-"
-            console.say(f"{clock(turn.start, 1):>9}  {clock(turn.end, 1):>9}  {score:>5}  {turn.speaker}")
+            print_turn(turn)
         else:
             print(format_turn(format, turn, "-", calibrated, "stdin"), end="")
         sys.stdout.flush()
