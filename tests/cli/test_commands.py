@@ -3,6 +3,7 @@ import html
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,13 @@ def test_track_keeps_files_of_one_stem_apart(cli):
     assert speakers == {"a_take": {"John"}, "b_take": {"Linda"}}
     rows = csv.DictReader(cli("track", "a", "b", "--format", "csv").out.splitlines())
     assert {(row["file"], row["speaker"]) for row in rows} == {("a/take.opus", "John"), ("b/take.opus", "Linda")}
+
+
+def test_csv_is_exact_in_a_pipe_and_cannot_steer_a_terminal(cli, monkeypatch):
+    name = shutil.copy(JOHN, "a\x1b[2J.opus")
+    assert name in cli("track", name, "--format", "csv").out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert r"a\x1b[2J.opus" in cli("track", name, "--format", "csv").out
 
 
 def test_a_failed_run_leaves_an_earlier_output(cli):

@@ -120,9 +120,8 @@ def _print(timelines: Iterable[Timeline], files: Sequence[str], format: str, cal
             print_timeline(timeline)
         else:
             file_id = next(name for file, name in ids if file == timeline.file)
-            sys.stdout.writelines(
-                format_turn(format, turn, timeline.file, calibrated, file_id) for turn in timeline.turns
-            )
+            lines = (format_turn(format, turn, timeline.file, calibrated, file_id) for turn in timeline.turns)
+            sys.stdout.writelines(map(console.for_stdout, lines))
         sys.stdout.flush()
 
 
