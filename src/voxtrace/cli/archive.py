@@ -82,11 +82,8 @@ def search(
         console.say(f"{key:>6}   {'start':>9}  {'end':>9}  turns  file")
     for hit in hits:
         if as_json:
-            start, end, turns = (
-                round(hit.start, 3),
-                round(hit.end, 3),
-                [[round(t, 3) for t in turn] for turn in hit.turns],
-            )
+            start, end = round(hit.start, 3), round(hit.end, 3)
+            turns = [[round(time, 3) for time in turn] for turn in hit.turns]
             console.say_json(
                 file=hit.file, start=start, end=end, **{key: round(hit.llr, 4)}, believed=hit.believed, turns=turns
             )

@@ -4,18 +4,18 @@ from typing import Annotated
 
 import voxtrace
 from voxtrace.cli import console
-from voxtrace.cli.options import Jobs, Json, argument, option, workers
+from voxtrace.cli.options import AllowPipes, Corpus, Jobs, Json, NewModel, option, workers
 from voxtrace.cli.paths import check_output
 
 
 def calibrate(
-    corpus: Annotated[str, argument("A folder per speaker, a CSV or TSV manifest, or a Kaldi data folder.", "CORPUS")],
+    corpus: Corpus,
     *,
-    output: Annotated[str, option("The model file to write.", "MODEL", "--output", "-o")],
+    output: NewModel,
     model: Annotated[
         str | None, option("A model file, an ONNX file, campplus or resnet34. Default: the bundled model.", "MODEL")
     ] = None,
-    allow_pipes: Annotated[bool, option("Run the shell commands in a wav.scp.", None, "--allow-pipes")] = False,
+    allow_pipes: AllowPipes = False,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:

@@ -51,6 +51,9 @@ Speakers = Annotated[
 ]
 NumSpeakers = Annotated[int | None, option("How many people speak, if you know.", "N", "--num-speakers")]
 Channel = Annotated[int | None, option("Use one channel, counted from 1. Default: their mix.", "N", panel="Audio")]
+Corpus = Annotated[str, argument("A folder per speaker, a CSV or TSV manifest, or a Kaldi data folder.", "CORPUS")]
+NewModel = Annotated[str, option("The model file to write.", "MODEL", "--output", "-o")]
+AllowPipes = Annotated[bool, option("Run the shell commands in a wav.scp.", None, "--allow-pipes")]
 
 
 def workers(jobs: int | None, scheduler: str | None = None) -> Workers:

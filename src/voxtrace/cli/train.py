@@ -4,19 +4,19 @@ from typing import Annotated
 
 import voxtrace
 from voxtrace.cli import console
-from voxtrace.cli.options import Jobs, Json, Scheduler, argument, option, workers
+from voxtrace.cli.options import AllowPipes, Corpus, Jobs, Json, NewModel, Scheduler, option, workers
 from voxtrace.cli.paths import check_output
 
 
 def train(
-    corpus: Annotated[str, argument("A folder per speaker, a CSV or TSV manifest, or a Kaldi data folder.", "CORPUS")],
+    corpus: Corpus,
     *,
-    output: Annotated[str, option("The model file to write.", "MODEL", "--output", "-o")],
+    output: NewModel,
     recipe: Annotated[
         str, option("default, paper-a-verification, paper-a-tracking, paper-b or a file.", "NAME|FILE.toml")
     ] = "default",
     seed: Annotated[int, option("The same seed gives the same model. Default: 0.", "N")] = 0,
-    allow_pipes: Annotated[bool, option("Run the shell commands in a wav.scp.", None, "--allow-pipes")] = False,
+    allow_pipes: AllowPipes = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
