@@ -7,46 +7,46 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 from voxtrace.cli import console
-from voxtrace.cli.options import option
+from voxtrace.cli.options import Json, argument, option
+from voxtrace.cli.paths import check_output
 from voxtrace.errors import UsageError, VoxtraceError
 
 if TYPE_CHECKING:
     from voxtrace.api.evaluate import TrackingEvaluation, TrialEvaluation
 
 
-def _option(panel: str, help: str, metavar: str, **limits: Any) -> Any:
-    return option(help, metavar, panel=panel, **limits)
+_for_trials, _for_tracking = partial(option, panel="Trials"), partial(option, panel="Tracking")
 
 
 def evaluate(
-    scores: Annotated[list[str], typer.Argument(help="Score files, or .rttm files: one for each system.")],
-    key: Annotated[Path | None, typer.Option(help="The trial list with labels, or the reference RTTM.")] = None,
-    p_target: Annotated[float | None, _option("Trials", "Prior of a target trial. Default: 0.01.", "P")] = None,
-    preset: Annotated[str | None, _option("Trials", "Costs of sre08, sre10, sre16, sre21 or voxsrc.", "NAME")] = None,
-    threshold: Annotated[float | None, _option("Trials", "Decide here, not at the Bayes threshold.", "SCORE")] = None,
-    bootstrap: Annotated[int, _option("Trials", "Resample the speakers for 95% intervals.", "ROUNDS", min=0)] = 0,
-    utt2spk: Annotated[Path | None, _option("Trials", "The speaker of each id, for --bootstrap.", "FILE")] = None,
-    uem: Annotated[Path | None, _option("Tracking", "Score only these spans.", "FILE")] = None,
-    collar: Annotated[float, _option("Tracking", "Skip this much on each side of a true boundary.", "SECONDS")] = 0.0,
-    speakers: Annotated[str | None, _option("Tracking", "Who was to be found. Default: everyone.", "A,B,...")] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw the DET curves in a .png, .svg or .pdf file.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each file.")] = False,
+    scores: Annotated[list[str], argument("Score files, or .rttm files: one for each system.", "SCORES")],
+    *,
+    key: Annotated[str | None, option("The trial list with labels, or the reference RTTM.", "FILE")] = None,
+    p_target: Annotated[float | None, _for_trials("Prior of a target trial. Default: 0.01.", "P")] = None,
+    preset: Annotated[str | None, _for_trials("Costs of sre08, sre10, sre16, sre21 or voxsrc.", "NAME")] = None,
+    threshold: Annotated[float | None, _for_trials("Decide here, not at the Bayes threshold.", "SCORE")] = None,
+    bootstrap: Annotated[int, _for_trials("Resample the speakers for 95% intervals.", "ROUNDS", min=0)] = 0,
+    utt2spk: Annotated[str | None, _for_trials("The speaker of each id, for --bootstrap.", "FILE")] = None,
+    uem: Annotated[str | None, _for_tracking("Score only these spans.", "FILE")] = None,
+    collar: Annotated[float, _for_tracking("Skip this much on each side of a true boundary.", "SECONDS")] = 0.0,
+    speakers: Annotated[list[str] | None, _for_tracking("Who was to be found. Default: everyone.", "A,B,...")] = None,
+    plot: Annotated[str | None, option("Draw the DET curves in a .png, .svg or .pdf file.", "FILE")] = None,
+    as_json: Json = False,
 ) -> None:
     """Measure scores against a key, or turns against a reference."""
     from voxtrace.api.evaluate import evaluate_tracking, evaluate_trials, plot_det
     from voxtrace.formats.keys import read_key
     from voxtrace.formats.lines import split
 
-    if any(".rttm" in Path(str(path).lower()).suffixes[-2:] for path in (*scores, key)):
+    check_output(plot, [*scores, key, utt2spk, uem])
+    if any(".rttm" in Path(path.lower()).suffixes[-2:] for path in (*scores, key or "")):
         _refuse(
             "RTTM", p_target=p_target, preset=preset, threshold=threshold, bootstrap=bootstrap or None, utt2spk=utt2spk
         )
         if key is None:
             raise UsageError("give the reference RTTM with --key")
-        names = None if speakers is None else split(speakers, ",")
+        names = None if speakers is None else [name for text in speakers for name in split(text, ",") if name]
         measure: Callable[[str], TrialEvaluation | TrackingEvaluation] = partial(
             evaluate_tracking, reference=key, uem=uem, collar=collar, speakers=names
         )
