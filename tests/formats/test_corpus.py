@@ -74,6 +74,13 @@ def test_kaldi_folder(tmp_path):
         read_corpus(make(tmp_path, {"segments": "u1 r1 0 1\nu2 r3 0 1"}))
 
 
+def test_kaldi_counts_a_segments_channel_from_0(tmp_path):
+    make(tmp_path, {"wav.scp": "r a.wav", "utt2spk": "u a\nv b\nw c", "segments": "u r 0 1 0\nv r 0 1 1\nw r 0 1"})
+    assert [utterance.recording.channel for utterance in read_corpus(tmp_path)] == [1, 2, None]
+    with pytest.raises(FormatError, match=r"segments: line 2: .*channel"):
+        read_corpus(make(tmp_path, {"segments": "u r 0 1 0\nv r 0 1 B\nw r 0 1"}))
+
+
 def test_pipes_need_permission(tmp_path):
     make(tmp_path, {"wav.scp": "u cat a.wav |", "utt2spk": "u ada"})
     with pytest.raises(FormatError, match=r"wav\.scp: line 1: .*--allow-pipes"):

@@ -1,6 +1,7 @@
 """Training corpora: a folder per speaker, a CSV or TSV manifest, or a Kaldi data folder."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -91,19 +92,25 @@ def _kaldi(folder: Path, allow_pipes: bool) -> Iterator[Utterance]:
         if utterance not in speakers:
             raise error_at(segments, line, f"{shown(utterance)} is not in utt2spk")
     for utterance, (line, speaker) in speakers.items():
-        listing, source, start, end = utt2spk, utterance, 0.0, None
+        listing, source, start, end, channel = utt2spk, utterance, 0.0, None, None
         if spans is not None:
             if utterance not in spans:
                 raise error_at(utt2spk, line, f"{shown(utterance)} is not in segments")
             listing, (line, text) = segments, spans[utterance]
-            source, *times = text.split()
-            if len(times) != 2:
-                raise error_at(segments, line, "expected 'utterance recording start end'")
-            start, end = _span(segments, line, times[0], times[1], decimal_comma=False)
+            source, start, end, channel = _segment(segments, line, text)
         if (source := composed(source)) not in sources:
             raise error_at(listing, line, f"{shown(source)} is not in wav.scp")
         speaker = composed(speaker)
-        yield Utterance(speaker, source, sexes.get(speaker), Recording(sources[source], start=start, end=end))
+        recording = Recording(sources[source], start=start, end=end, channel=channel)
+        yield Utterance(speaker, source, sexes.get(speaker), recording)
+
+
+def _segment(path: Path, line: int, text: str) -> tuple[str, float, float | None, int | None]:
+    """The recording, start, end and channel. Kaldi counts channels from 0, and `Recording` from 1."""
+    if not (fields := re.fullmatch(r"(\S+)\s+(\S+)\s+(\S+)(?:\s+(\d{1,2}))?", text)):
+        raise error_at(path, line, "expected 'utterance recording start end', and at most a channel's number")
+    source, start, end, channel = fields.groups()
+    return source, *_span(path, line, start, end, decimal_comma=False), int(channel) + 1 if channel else None
 
 
 def _keyed(path: Path) -> dict[str, tuple[int, str]]:
