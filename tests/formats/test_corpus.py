@@ -54,6 +54,7 @@ def test_manifests(tmp_path, text):
         ("path,speaker", "lists no audio"),
         ("path,speaker\na.wav,", "line 2: the speaker is empty"),
         ("path,speaker\na.wav,Lovelace, Ada", "line 2: .*double quotes"),
+        ('path,speaker,notes\na.wav,ada,"hum\nthen a door, twice"', "line 2: .*line break"),
         ("path,speaker,sex\na.wav,ada,1", "line 2: '1' is not a sex"),
         ("path,speaker,start,end\na.wav,ada,3,2", "line 2: the end"),
         ("path,file,speaker\na,b,c", "line 1: several columns"),
@@ -62,6 +63,11 @@ def test_manifests(tmp_path, text):
 def test_manifest_errors(tmp_path, text, cause):
     with pytest.raises(FormatError, match=cause):
         read_corpus(make(tmp_path, {"m.csv": text}) / "m.csv")
+
+
+def test_a_quote_within_a_field_is_text(tmp_path):
+    make(tmp_path, {"m.csv": 'path,speaker\n12" single.wav,ada'})
+    assert listed(tmp_path / "m.csv")[0][3] == tmp_path / '12" single.wav'
 
 
 def test_kaldi_folder(tmp_path):

@@ -88,6 +88,8 @@ class Table:
         return fields if self.roles else [field for field in fields if field]
 
     def _fields(self, number: int, line: str) -> list[str]:
+        if self.delimiter and _ends_inside_quotes(line, self.delimiter):
+            raise error_at(self.path, number, "a double quote is not closed; a field can't hold a line break")
         fields = self._split(line, self.delimiter)
         if len(fields) == self.width:
             return fields
@@ -118,6 +120,11 @@ class Table:
             if "" in columns[0]:
                 return None
         return Block(range(first, first + rows), columns)
+
+
+def _ends_inside_quotes(line: str, delimiter: str) -> bool:
+    """A quote within a field, as in `12" single`, opens nothing."""
+    return line.count('"') % 2 == 1 and split(f"{line}{delimiter}x", delimiter)[-1] != "x"
 
 
 def _delimiter(line: str, suffix: str) -> str | None:
