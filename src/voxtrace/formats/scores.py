@@ -12,7 +12,15 @@ from voxtrace.errors import FormatError
 from voxtrace.files import PathLike
 from voxtrace.formats.lines import error_at, number
 from voxtrace.formats.table import Block, Table
-from voxtrace.formats.trials import HEADER_HINT, HEADINGS, TrialCollector, Trials, read_labels, share_of_labels, words
+from voxtrace.formats.trials import (
+    HEADER_HINT,
+    HEADINGS,
+    TrialCollector,
+    Trials,
+    read_labels,
+    share_of_labels,
+    split_keeping_paths,
+)
 
 _NO_SCORE = {"", "na", "n/a", "#n/a", "null", "none"}
 _LINES_AT_ONCE = 1 << 16
@@ -29,7 +37,7 @@ class Scores:
 
 
 def read_scores(path: PathLike) -> Scores:
-    table = Table(path, HEADINGS, _is_header, words)
+    table = Table(path, HEADINGS, _is_header, split_keeping_paths)
     roles, collector = table.roles, None
     values: list[Floats] = []
     labels: list[Bools] = []

@@ -49,7 +49,7 @@ class Trials:
 
 def read_trials(path: PathLike) -> Trials:
     """Read `enrol test [label]` (Kaldi), `label enrol test` (VoxCeleb) or a table with a header (NIST)."""
-    table = Table(path, HEADINGS, _names_both_sides, words)
+    table = Table(path, HEADINGS, _names_both_sides, split_keeping_paths)
     collector = None
     for block in table:
         collector = collector or TrialCollector(path, table.roles or _roles(path, block))
@@ -121,7 +121,7 @@ def share_of_labels(column: Sequence[str]) -> float:
     return sum(text.casefold() in LABELS for text in column) / len(column)
 
 
-def words(line: str) -> list[str]:
+def split_keeping_paths(line: str) -> list[str]:
     """Split at white space, but keep two unquoted paths whole if their extensions show where each ends."""
     fields = split(line)
     if len(fields) < 3 or '"' in line:

@@ -74,7 +74,7 @@ class Clip:
 
 
 @dataclass(frozen=True, eq=False)
-class Speech:
+class StoredSpeech:
     """All of a speaker's clips at one moment, oldest first. `revision` identifies that moment."""
 
     speaker: str
@@ -115,7 +115,7 @@ class GalleryFile:
         with self._database.reading() as db:
             return _clips(db) if speaker is None else _clips(db, "WHERE speaker = ?", _speaker_id(db, speaker))
 
-    def speech(self, speaker: str) -> Speech:
+    def speech(self, speaker: str) -> StoredSpeech:
         with self._database.reading() as db:
             number = _speaker_id(db, speaker)
             rows = db.execute(
@@ -126,7 +126,7 @@ class GalleryFile:
         if not rows:
             raise self._database.damaged(f"the clips of {speaker!r} are missing")
         name, revision, _ = rows[0]
-        return Speech(name, revision, tuple(self._decompress(flac, name) for _, _, flac in rows))
+        return StoredSpeech(name, revision, tuple(self._decompress(flac, name) for _, _, flac in rows))
 
     def add(self, clips: Iterable[NewClip], model: str | None = None) -> list[int | None]:
         """Store all the clips or none. Returns their ids, with None for a digest that its speaker already has.
@@ -149,21 +149,17 @@ class GalleryFile:
 
     def voiceprints(self, key: str, speakers: Iterable[str] | None = None) -> dict[str, bytes | None]:
         """Some or all speakers' cached voiceprints, in order of name. None where one has still to be made."""
-        where, values = (
-            ("", ())
-            if speakers is None
-            else ("WHERE name IN (SELECT value FROM json_each(?))", (json.dumps(list(speakers)),))
-        )
+        where = "" if speakers is None else "WHERE name IN (SELECT value FROM json_each(:names))"
         with self._database.reading() as db:
             rows = db.execute(
                 "SELECT name, checksum, CAST(voiceprint AS BLOB) FROM speakers "
-                f"LEFT JOIN voiceprints ON speaker = id AND key = ? {where} ORDER BY name",
-                (key, *values),
+                f"LEFT JOIN voiceprints ON speaker = id AND key = :key {where} ORDER BY name",
+                {"key": key, "names": json.dumps(list(speakers or ()))},
             )
             return {name: blob if blob and zlib.crc32(blob) == checksum else None for name, checksum, blob in rows}
 
     def cache_voiceprints(self, key: str, by_revision: Mapping[int, bytes]) -> int:
-        """Keep voiceprints, each given under the `Speech.revision` that it was made from. Returns how many were kept.
+        """Keep voiceprints, each under the revision of the speech it was made from. Returns how many were kept.
 
         One whose speaker has changed since is dropped. So are all if the gallery can't be written: it is only a cache.
         """
