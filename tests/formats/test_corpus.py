@@ -54,6 +54,7 @@ def test_manifests(tmp_path, text):
         ("path,speaker", "lists no audio"),
         ("path,speaker\na.wav,", "line 2: the speaker is empty"),
         ("path,speaker\na.wav,Lovelace, Ada", "line 2: .*double quotes"),
+        ('path,speaker,notes\na.wav,ada,"hum\nthen a door, twice"', "line 2: .*line break"),
         ("path,speaker,sex\na.wav,ada,1", "line 2: '1' is not a sex"),
         ("path,speaker,start,end\na.wav,ada,3,2", "line 2: the end"),
         ("path,file,speaker\na,b,c", "line 1: several columns"),
@@ -64,6 +65,11 @@ def test_manifest_errors(tmp_path, text, cause):
         read_corpus(make(tmp_path, {"m.csv": text}) / "m.csv")
 
 
+def test_a_quote_within_a_field_is_text(tmp_path):
+    make(tmp_path, {"m.csv": 'path,speaker\n12" single.wav,ada'})
+    assert listed(tmp_path / "m.csv")[0][3] == tmp_path / '12" single.wav'
+
+
 def test_kaldi_folder(tmp_path):
     files = {"wav.scp": "r1 my a.wav\nr2 data/b.wav", "utt2spk": "u1 ada\nu2 bo", "spk2gender": "bo m", "my a.wav": ""}
     assert listed(make(tmp_path, files | {"segments": "u1 r1 0.5 2\nu2 r2 3 -1"})) == [
@@ -72,6 +78,13 @@ def test_kaldi_folder(tmp_path):
     ]
     with pytest.raises(FormatError, match=r"segments: line 2: 'r3' is not in wav\.scp"):
         read_corpus(make(tmp_path, {"segments": "u1 r1 0 1\nu2 r3 0 1"}))
+
+
+def test_kaldi_counts_a_segments_channel_from_0(tmp_path):
+    make(tmp_path, {"wav.scp": "r a.wav", "utt2spk": "u a\nv b\nw c", "segments": "u r 0 1 0\nv r 0 1 1\nw r 0 1"})
+    assert [utterance.recording.channel for utterance in read_corpus(tmp_path)] == [1, 2, None]
+    with pytest.raises(FormatError, match=r"segments: line 2: .*channel"):
+        read_corpus(make(tmp_path, {"segments": "u r 0 1 0\nv r 0 1 B\nw r 0 1"}))
 
 
 def test_pipes_need_permission(tmp_path):
