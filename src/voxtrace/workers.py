@@ -1,7 +1,7 @@
 """Spreading work over cores or a cluster, and reporting how far it has come."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
@@ -57,19 +57,22 @@ class Workers:
             self.report(task, done, total)
             yield result
 
-    def ahead(self, items: Iterable[Item]) -> Iterator[Item]:
-        """The same items. Given a second core, each is made in a thread while the one before it is in use."""
+    def ahead(self, items: Iterable[Item], depth: int = 1) -> Generator[Item, None, None]:
+        """The same items. Given a second core, a thread makes up to `depth` more while one is in use."""
         if (self.jobs or cores.available()) == 1:
             yield from items
             return
-        source, executor = iter(items), ThreadPoolExecutor(1)
+        source, executor, wait = iter(items), ThreadPoolExecutor(1), True
         try:
-            pending = executor.submit(list, islice(source, 1))
-            while made := pending.result():
-                pending = executor.submit(list, islice(source, 1))
+            pending = deque(executor.submit(list, islice(source, 1)) for _ in range(depth))
+            while made := pending.popleft().result():
+                pending.append(executor.submit(list, islice(source, 1)))
                 yield made.pop()
+        except KeyboardInterrupt:
+            wait = False  # the thread may be reading a silent pipe
+            raise
         finally:
-            executor.shutdown(wait=False)
+            executor.shutdown(wait, cancel_futures=True)
 
     def _spread(self, work: Callable[[Item], Result], items: Iterable[Item], fork: bool) -> Iterator[Result]:
         count, local = self.cores, cores.processes if fork else cores.threads

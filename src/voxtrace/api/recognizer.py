@@ -241,7 +241,7 @@ class Recognizer:
         tracker, workers = Tracker(labeller, start=recording.start), self.workers if task else Workers(1)
         total = recording.duration() if workers.progress else None
         workers.report(task, 0, total)
-        windows = workers.ahead(tracker.windows(recording.blocks()))
+        windows = tracker.windows(recording.blocks(workers))
         for frames in workers.ahead(map(Frames.of, windows)):
             tracker.take(frames)
             workers.report(task, tracker.time - recording.start, total)

@@ -21,10 +21,13 @@ from voxtrace.audio.decoders import Input, decoders
 from voxtrace.audio.decoders.base import Block, block_frames
 from voxtrace.errors import AudioError, UsageError
 from voxtrace.files import PathLike
+from voxtrace.workers import Workers
 
 OVERRUN = 0.5
 """Seconds by which a span may pass the end of its recording, as rounded times do."""
 _LATEST = 1e10  # seconds
+_BLOCKS_AHEAD = 16  # the tracker takes many at once, and then none for a while
+_ONE_CORE = Workers(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +73,14 @@ class Recording:
         """Another part of the same source. The times are on the source's clock, not counted from `self.start`."""
         return replace(self, start=start, end=self.end if end is None else end)
 
-    def blocks(self) -> Generator[Floats, None, None]:
-        """Float32 mono samples at `RATE` with 1 as full scale: seconds at a time, or from a pipe as they arrive."""
+    def blocks(self, workers: Workers = _ONE_CORE) -> Generator[Floats, None, None]:
+        """Float32 mono samples at `RATE` with 1 as full scale: seconds at a time, or from a pipe as they arrive.
+
+        With `workers` that have a second core, a file is decoded ahead of its use.
+        """
         first, last = _sample(self.start), None if self.end is None else _sample(self.end)
         reached = 0
-        with closing(self._placed_blocks()) as placed:
+        with closing(self._placed_blocks(workers)) as placed:
             for position, block in placed:
                 reached = position + len(block)
                 if len(wanted := block[max(0, first - position) : None if last is None else last - position]):
@@ -108,7 +114,7 @@ class Recording:
             span = f"from {self.start:g} s" + (f" to {self.end:g} s" if self.end else "")
             raise AudioError(f"{self.name}: the span {span} runs past the end of the recording, at {length:.2f} s")
 
-    def _placed_blocks(self) -> Generator[tuple[int, Floats], None, None]:
+    def _placed_blocks(self, workers: Workers = _ONE_CORE) -> Generator[tuple[int, Floats], None, None]:
         """Blocks from `start` or earlier, each with the number of its first sample."""
         # A jump lands on a whole second, where the grids of both rates meet, early enough for the resampler to settle.
         early = max(0, math.floor(self.start - 0.5))
@@ -120,11 +126,12 @@ class Recording:
             yield from self._converted(blocks, early * RATE)
             return
         with self._opened() as data:
-            position = 0
+            position, workers = 0, workers if data.seekable() else _ONE_CORE
             for number, decoder in enumerate(decoders(data)):
                 with closing(decoder):
                     position += decoder.seek(early) * RATE if number == 0 and early else 0
-                    position = yield from self._converted(decoder.blocks(), position)
+                    with closing(workers.ahead(decoder.blocks(), _BLOCKS_AHEAD)) as decoded:
+                        position = yield from self._converted(decoded, position)
 
     def _converted(self, blocks: Iterable[Block], position: int) -> Generator[tuple[int, Floats], None, int]:
         for rate, run in groupby(blocks, key=lambda block: block[1]):

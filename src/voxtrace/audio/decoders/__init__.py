@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from voxtrace.audio.decoders import chains, sndfile, wav
+from voxtrace.audio.decoders import chains, mp3, sndfile, wav
 from voxtrace.audio.decoders.base import Decoder, Input
 from voxtrace.audio.decoders.ffmpeg import FFmpeg
 from voxtrace.errors import AudioError
@@ -15,4 +15,4 @@ def decoders(data: Input) -> Iterator[Decoder]:
     if not data.peek(1):
         raise AudioError(f"{data.name}: it is empty")
     for link in chains.links(data):
-        yield wav.recognise(link) or sndfile.recognise(link) or FFmpeg(link)
+        yield wav.recognise(link) or sndfile.recognise(link) or mp3.recognise(link) or FFmpeg(link)

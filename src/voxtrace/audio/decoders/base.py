@@ -13,6 +13,7 @@ Block = tuple[Samples, float]
 """Samples of shape (frames, channels), and their rate."""
 
 CUT_SHORT = "it is cut short, or its header gives the wrong length; read as far as it goes"
+DAMAGED = "it is damaged or cut short; the parts that can't be decoded count as silence"
 
 
 def block_frames(rate: float, channels: int) -> int:

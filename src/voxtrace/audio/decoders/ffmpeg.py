@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from voxtrace.audio.convert import check_limits
-from voxtrace.audio.decoders.base import CUT_SHORT, Block, Decoder, Input, block_frames
+from voxtrace.audio.decoders.base import CUT_SHORT, DAMAGED, Block, Decoder, Input, block_frames
 from voxtrace.errors import AudioError
 
 # Only formats that hold their own media are let in, so a playlist can't lead to another file or to the network.
@@ -118,7 +118,7 @@ class FFmpeg(Decoder):
         if self._cut_short and decoded:
             self._data.warn(CUT_SHORT)
         elif damaged:
-            self._data.warn("it is damaged or cut short; the parts that can't be decoded count as silence")
+            self._data.warn(DAMAGED)
 
     def _packets(self) -> Iterator[Any]:
         import av
