@@ -36,7 +36,7 @@ def threads(cores: int, work: Callable[[Item], Result]) -> Iterator[Callable[[It
 
 @contextmanager
 def processes(cores: int, work: Callable[[Item], Result]) -> Iterator[Callable[[Item], Callable[[], Result]]]:
-    """Forked, so that they share the loaded model and need no guard in the user's script. Threads where that can't be."""
+    """Forked, to share the loaded model and need no guard in the user's script. Threads where that can't be."""
     if (forked := _forked(cores, work)) is None:
         with threads(cores, work) as start:
             yield start
@@ -45,7 +45,9 @@ def processes(cores: int, work: Callable[[Item], Result]) -> Iterator[Callable[[
         with _running(forked) as executor:
             yield lambda item: partial(_received, executor.submit(_run, item).result)
     except BrokenExecutor as error:
-        raise VoxtraceError("a worker process was ended, perhaps for want of memory; a lower --jobs needs less") from error
+        raise VoxtraceError(
+            "a worker process was ended, perhaps for want of memory; a lower --jobs needs less"
+        ) from error
 
 
 @contextmanager

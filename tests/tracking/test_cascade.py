@@ -119,6 +119,6 @@ def test_live_a_newcomer_does_not_take_the_name_of_the_voice_before(system):
 
 
 def test_live_tracking_hears_each_second_only_a_few_times(system):
-    tracker = Tracker(LiveVoices(Voices(system, judge(system))), live=True)
+    tracker = Tracker(LiveVoices(Voices(system, judge(system))))
     assert any(turn.known for turn in tracker.feed(marked_conversation()[: 30 * 16000]))
     assert system.encoder.seconds < 20 * tracker.time

@@ -4,7 +4,7 @@ from samples import conversation, true_turns
 
 from voxtrace.features.speech import Speech
 from voxtrace.tracking import changes
-from voxtrace.tracking.cells import CELL, cell_moments
+from voxtrace.tracking.cells import CELL, Cells, cell_moments
 from voxtrace.tracking.changes import segments
 
 
@@ -39,7 +39,7 @@ def test_no_change_is_found_where_there_is_none(features):
 
 
 def test_no_segment_of_a_conversation_holds_two_voices():
-    spans = np.array(segments(Speech.of(conversation()), penalty=1.3)) / 100
+    spans = np.array(segments(Cells.of(Speech.of(conversation())), penalty=1.3)) / 100
     overlaps = [np.minimum(spans[:, 1], turn.end) - np.maximum(spans[:, 0], turn.start) for turn in true_turns()]
     assert ((np.array(overlaps) > 0.5).sum(0) <= 1).mean() > 0.95
     assert np.maximum(overlaps, 0).sum() > 55

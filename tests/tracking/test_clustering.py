@@ -5,11 +5,11 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from voxtrace.tracking.cells import CELL, Cells, cell_moments
+from voxtrace.tracking.changes import cuts
 from voxtrace.tracking.clustering import agglomerate, cluster, resegment
 from voxtrace.tracking.gaussians import Gaussians, usual_covariance
 
 SIZE = 26
-NOBODY = np.zeros((0, 1 + SIZE, 1 + SIZE))
 
 
 def frames_of(voices, rng):
@@ -25,7 +25,15 @@ def test_a_groups_density_is_that_of_its_gaussian():
     moments = moments_of(frames, 1)
     covariance = np.cov(frames.T, bias=True)
     expected = multivariate_normal(frames.mean(0), covariance).logpdf(frames).sum() + 250 * SIZE * np.log(2 * np.pi)
-    assert Gaussians.of(moments, covariance).densities[0] @ moments.ravel() == pytest.approx(expected, rel=1e-4)
+    group = Gaussians.of(moments, covariance)
+    assert group.gains(moments)[0, 0] + group.parameters * 500 / 600 == pytest.approx(expected, rel=1e-4)
+
+
+def test_joining_groups_gives_what_fitting_them_afresh_does():
+    moments = moments_of(frames_of(np.repeat([0, 1, 2, 0, 2, 1], 200), np.random.default_rng(5)), 6)
+    joined = Gaussians.of(moments, np.eye(SIZE)).joined(np.array([4, 0]), np.array([5, 3]), np.eye(SIZE))
+    afresh = Gaussians.of(np.array([moments[0] + moments[3], *moments[1:3], moments[4] + moments[5]]), np.eye(SIZE))
+    np.testing.assert_allclose(joined.distances(), afresh.distances(), atol=1e-9)
 
 
 def test_a_room_that_colours_every_voice_changes_no_distance():
@@ -44,9 +52,10 @@ def test_settled_groups_stay_apart():
 def test_cells_go_to_their_own_voice():
     rng, truth = np.random.default_rng(4), np.repeat([0, 2, 1, 0, 1], [40, 15, 33, 20, 26])
     cells = Cells(np.arange(CELL * len(truth)), cell_moments(frames_of(np.repeat(truth, CELL), rng)))
-    assert len(set(zip(cluster(cells, NOBODY), truth, strict=True))) == len(set(cluster(cells, NOBODY))) == 3
+    labels = cluster(cells, changes := cuts(cells, 1.3), [])
+    assert len(set(zip(labels, truth, strict=True))) == len(set(labels)) == 3
     known = moments_of(frames_of(np.repeat([0, 1, 2], 500), rng), 3)
-    assert cluster(cells, known).tolist() == truth.tolist()
+    assert cluster(cells, changes, known).tolist() == truth.tolist()
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,8 +7,9 @@ from samples import clip, conversation, enrolment, judge, model, true_turns
 from voxtrace.tracking.live import LiveVoices
 from voxtrace.tracking.segments import Segments
 from voxtrace.tracking.soloist import several_voices
-from voxtrace.tracking.tracker import OFFLINE, Tracker
+from voxtrace.tracking.tracker import Tracker
 from voxtrace.tracking.voices import Voices
+from voxtrace.tracking.windows import OFFLINE
 
 
 def by_voice(*names, speakers=None, live=False):
@@ -64,15 +65,24 @@ def test_segment_by_segment_names_no_stranger():
     assert share_right(turns, {"Linda": "John", "John": "Linda", "Cori": "Linda"}) < 0.02
 
 
+def test_a_segment_that_a_window_cuts_is_scored_whole():
+    alone = track(Segments(judge("Linda", "John")), conversation())
+    longest = max(alone, key=lambda turn: turn.duration)
+    delay = round(OFFLINE.step - OFFLINE.hold - longest.start - 0.5)
+    delayed = track(Segments(judge("Linda", "John")), np.pad(conversation(), (delay * 16000, 0)))
+    (found,) = (turn for turn in delayed if abs(turn.start - delay - longest.start) < 0.3)
+    assert (found.speaker, found.duration) == (longest.speaker, pytest.approx(longest.duration, abs=0.5))
+
+
 @pytest.mark.parametrize("live", [False, True])
 def test_the_size_of_the_blocks_changes_nothing(live):
     samples = conversation()[: 25 * 16000]
-    whole, in_blocks = (track(by_voice("John", live=live), samples, blocks, live=live) for blocks in (1, 333))
+    whole, in_blocks = (track(by_voice("John", live=live), samples, blocks) for blocks in (1, 333))
     assert whole == in_blocks != []
 
 
 def test_live_speech_comes_out_within_three_seconds():
-    tracker, turns = Tracker(by_voice("Linda", "John", live=True), live=True), []
+    tracker, turns = Tracker(by_voice("Linda", "John", live=True)), []
     for block in np.array_split(conversation(), 720):
         for turn in tracker.feed(block):
             assert tracker.time - turn.end < 3

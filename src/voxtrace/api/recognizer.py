@@ -14,7 +14,6 @@ from voxtrace.api.voiceprints import Voiceprints
 from voxtrace.audio import RATE, Audio, Converter, Recording, as_recording
 from voxtrace.audio.convert import Samples
 from voxtrace.errors import AudioError, UsageError, no_such
-from voxtrace.features.frames import Frames
 from voxtrace.files import PathLike
 from voxtrace.scoring.decisions import PRIOR, UNCALIBRATED, Candidate, Judge, Rule
 from voxtrace.scoring.roster import Roster
@@ -164,7 +163,7 @@ class Recognizer:
     ) -> "LiveTracker":
         """A tracker to feed with blocks of samples as they are recorded."""
         labeller = self._labeller(self.judge(speakers), None, by_segment, live=True)
-        return LiveTracker(Converter(rate, channel), Tracker(labeller, live=True))
+        return LiveTracker(Converter(rate, channel), Tracker(labeller))
 
     def judge(self, speakers: Iterable[str] | None = None) -> Judge:
         """The decision maker behind the other methods, for these speakers or for all."""
@@ -241,9 +240,8 @@ class Recognizer:
         tracker, workers = Tracker(labeller, start=recording.start), self.workers if task else Workers(1)
         total = recording.duration() if workers.progress else None
         workers.report(task, 0, total)
-        windows = tracker.windows(recording.blocks(workers))
-        for frames in workers.ahead(map(Frames.of, windows)):
-            tracker.take(frames)
+        for window in workers.ahead(tracker.windows.feed(recording.blocks(workers)), depth=2):
+            tracker.take(window)
             workers.report(task, tracker.time - recording.start, total)
         workers.report(task, tracker.time - recording.start, total)
         turns = tracker.finish()

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from voxtrace.arrays import Floats, Ints
-from voxtrace.features.speech import Speech
 from voxtrace.tracking.cells import CELL, Cells
 
 PENALTY = 1.7  # a segment that must carry its own evidence is cut only by clear changes
@@ -16,9 +15,8 @@ _SHORTEST = 6  # cells between changes
 _PAUSE = 50  # frames of silence that always end a segment
 
 
-def segments(speech: Speech, penalty: float = PENALTY) -> list[tuple[int, int]]:
+def segments(cells: Cells, penalty: float = PENALTY) -> list[tuple[int, int]]:
     """The (start, stop) frames of each stretch that seems to be one voice."""
-    cells = Cells.of(speech)
     ends = [*cuts(cells, penalty).tolist(), len(cells.voiced)]
     return [(int(cells.voiced[first]), int(cells.voiced[last - 1]) + 1) for first, last in pairwise([0, *ends]) if last]
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtrace.arrays import Floats
+from voxtrace.arrays import Floats, Ints
 
 _PRIOR_FRAMES = 100  # each covariance leans this much on the recording's own
 DRIFT_FRAMES = 1000  # beyond this, hearing more of a voice no longer pins it down: what it says matters as much
@@ -19,28 +19,42 @@ def usual_covariance(moments: Floats) -> Floats:
     return np.asarray(_scatters(moments).sum(0) / moments[:, 0, 0].sum() + 1e-2 * np.eye(moments.shape[1] - 1))
 
 
-def log_densities(moments: Floats, usual: Floats) -> Floats:
-    """Each group's log density as coefficients of the moments: its sum over any cells is one dot product."""
+def _exponents(moments: Floats, usual: Floats) -> Floats:
+    """Each group's −(x − μ)ᵀ Σ⁻¹ (x − μ) / 2 as coefficients of the moments: its sum over cells is a dot product."""
     counts = moments[:, :1, :1]
     covariances = (_scatters(moments) + _PRIOR_FRAMES * usual) / (counts + _PRIOR_FRAMES)
     means, form = moments[:, 1:, :1] / counts, np.empty_like(moments)
-    form[:, 1:, 1:] = np.linalg.inv(covariances)
+    form[:, 1:, 1:] = np.linalg.inv(covariances) / -2
     form[:, 1:, :1] = -form[:, 1:, 1:] @ means
     form[:, 0, 1:] = form[:, 1:, 0]
-    form[:, 0, 0] = np.linalg.slogdet(covariances)[1] - (form[:, 1:, :1] * means).sum((1, 2))
-    return np.asarray(form.reshape(len(form), -1) / -2)
+    form[:, 0, 0] = -(form[:, 1:, :1] * means).sum((1, 2))
+    return form
 
 
 @dataclass(frozen=True, eq=False)
 class Gaussians:
     moments: Floats
     """(groups, 1 + D, 1 + D), in float64."""
-    densities: Floats
-    """From `log_densities`."""
+    exponents: Floats
+    """Of the same shape."""
+    fits: Floats
+    """(groups, groups): each group's exponent, by column, summed over each group's frames, by row."""
 
     @classmethod
     def of(cls, moments: Floats, usual: Floats) -> "Gaussians":
-        return cls(moments, log_densities(moments, usual))
+        exponents = _exponents(moments, usual)
+        return cls(moments, exponents, _dot(moments, exponents))
+
+    def joined(self, first: Ints, second: Ints, usual: Floats) -> "Gaussians":
+        """With each of `second` added to the one of `first`, which is an earlier group."""
+        rest = np.delete(np.arange(len(self.moments)), second)
+        moments, exponents, fits = self.moments[rest], self.exponents[rest], self.fits[rest[:, None], rest]
+        grown = rest.searchsorted(first)
+        moments[grown] += self.moments[second]
+        fits[grown] += self.fits[second[:, None], rest]
+        exponents[grown] = refitted = _exponents(moments[grown], usual)
+        fits[:, grown] = _dot(moments, refitted)
+        return Gaussians(moments, exponents, fits)
 
     @property
     def frames(self) -> Floats:
@@ -56,12 +70,17 @@ class Gaussians:
 
         It rests on differences alone, so a room that colours every voice alike changes nothing.
         """
-        fits = self.moments.reshape(len(self.moments), -1) @ self.densities.T / self.frames[:, None]
+        fits = self.fits / self.frames[:, None]  # the Gaussians' determinants would cancel
         losses = fits.diagonal()[:, None] - fits
         noise = 1 / self.frames[:, None] + 1 / self.frames + 1 / DRIFT_FRAMES
         return np.asarray((losses + losses.T) / (2 * self.parameters * noise))
 
     def gains(self, cells: Floats) -> Floats:
         """(cells, groups) of log-likelihoods. A small group fits its own cells too well, and is charged for that."""
-        optimism = cells[:, :1, 0] * self.parameters / (self.frames + _PRIOR_FRAMES)
-        return np.asarray(cells.reshape(len(cells), -1) @ self.densities.T.astype(np.float32) - optimism)
+        normalisers = np.linalg.slogdet(-2 * self.exponents[:, 1:, 1:])[1] / 2
+        optimism = self.parameters / (self.frames + _PRIOR_FRAMES)
+        return np.asarray(_dot(cells, self.exponents.astype(np.float32)) + cells[:, :1, 0] * (normalisers - optimism))
+
+
+def _dot(moments: Floats, exponents: Floats) -> Floats:
+    return moments.reshape(len(moments), -1) @ exponents.reshape(len(exponents), -1).T

@@ -1,35 +1,40 @@
 """Paper A's tracking: every segment is scored on its own."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import count
 
 from voxtrace.features.filterbank import FRAMES_PER_SECOND
-from voxtrace.features.speech import Speech
 from voxtrace.scoring.decisions import Decision, Judge
 from voxtrace.tracking.changes import segments
 from voxtrace.tracking.tracker import Stretch
+from voxtrace.tracking.windows import LIVE, OFFLINE, Window
 
 _SHORTEST = 0.2  # seconds of speech
-_LONGEST_WAIT = 30 * FRAMES_PER_SECOND
+_LONGEST_WAIT = 30  # seconds, for a segment to end
 
 
 class Segments:
     """A `Labeller`. Nothing links one segment to another, so all strangers share one label."""
 
     def __init__(self, judge: Judge, live: bool = False) -> None:
-        self._judge, self._patience = judge, 0 if live else _LONGEST_WAIT
+        self.pace = LIVE if live else replace(OFFLINE, context=OFFLINE.context + _LONGEST_WAIT)
+        self._judge, self._patience = judge, 0 if live else _LONGEST_WAIT * FRAMES_PER_SECOND
+        self._open = 0  # frames of a segment that had not ended in the last window
         self._decisions: dict[int, Decision] = {}
         self._numbers = count()
 
-    def label(self, speech: Speech, first: int, last: int) -> tuple[list[Stretch], int]:
-        spans = [(start, stop) for start, stop in segments(speech) if stop > first and start < last]
+    def label(self, window: Window) -> list[Stretch]:
+        first, last = window.first - self._open, window.last
+        spans = [(start, stop) for start, stop in segments(window.cells) if stop > first and start < last]
         if spans and spans[-1][1] > last and last - spans[-1][0] < self._patience:
-            last = max(first, spans.pop()[0])  # it is still open
-        heard = [(span, piece) for span in spans if (piece := speech.cut(*span)).seconds >= _SHORTEST]
+            last = max(first, spans.pop()[0])
+        self._open = window.last - last
+        heard = [(span, piece) for span in spans if (piece := window.speech.cut(*span)).seconds >= _SHORTEST]
         decisions = self._judge.decide([self._judge.space.probe([piece]) for _, piece in heard])
         stretches = [Stretch(max(start, first), min(stop, last), next(self._numbers)) for (start, stop), _ in heard]
         self._decisions.update(zip((stretch.voice for stretch in stretches), decisions, strict=True))
-        return [stretch for stretch in stretches if stretch.start < stretch.stop], max(first, last)
+        return [stretch for stretch in stretches if stretch.start < stretch.stop]
 
     def verdicts(self, voices: Iterable[int]) -> dict[int, tuple[int, Decision]]:
         decisions, self._decisions = self._decisions, {}

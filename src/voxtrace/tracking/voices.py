@@ -12,12 +12,13 @@ from voxtrace.scoring.decisions import Decision, Judge
 from voxtrace.scoring.system import Prints, System
 from voxtrace.spaces.encoder import Evidence
 from voxtrace.tracking.cascade import Cascade
-from voxtrace.tracking.cells import CELL, Cells, spans_of
+from voxtrace.tracking.cells import CELL, spans_of
 from voxtrace.tracking.clustering import NEAR, cluster, nearest_pairs
 from voxtrace.tracking.gaussians import Gaussians, usual_covariance
 from voxtrace.tracking.merging import merge
 from voxtrace.tracking.tracker import Stretch
 from voxtrace.tracking.voice import Voice
+from voxtrace.tracking.windows import OFFLINE, Window
 
 _RECENT_VOICES = 40  # new speech is compared with these; older ones are found again by the final merge
 _MOST_VOICES = 400
@@ -27,6 +28,8 @@ _BRIEF_WINDOW = 10 * FRAMES_PER_SECOND  # even a costly encoder hears all of a s
 
 class Voices:
     """A `Labeller`, with bounded statistics for each voice."""
+
+    pace = OFFLINE
 
     def __init__(self, system: System, judge: Judge, speakers: int | None = None) -> None:
         self._system, self._judge, self._speakers = system, judge, speakers
@@ -39,25 +42,25 @@ class Voices:
         self.prints: dict[int, Prints] = {}
         """Of the merged voices, as of the last verdicts."""
 
-    def label(self, speech: Speech, first: int, last: int) -> tuple[list[Stretch], int]:
-        cells, stretches = Cells.of(speech), []
+    def label(self, window: Window) -> list[Stretch]:
+        cells, first, last, stretches = window.cells, window.first, window.last, []
         due = (cells.centres >= first) & (cells.centres < last)
         if not due.any():
-            return [], max(first, last)
+            return []
         recent = self._recent()
-        labels, heard = self._grouped(speech, cells, due, [self._voices[number] for number in recent], last - first)
+        labels, heard = self._grouped(window, due, [self._voices[number] for number in recent])
         by_frame = labels[np.minimum(np.arange(len(cells.voiced)) // CELL, len(labels) - 1)]
         by_frame[(cells.voiced < first) | (cells.voiced >= last)] = -1
         for label in np.unique(labels[due]).tolist():
             number = recent[label] if label < len(recent) else self._new_number()
             spans = spans_of(cells.voiced, np.flatnonzero(by_frame == label))
-            evidence = self._listen(number, speech, spans) if heard is None else heard.get(label)
+            evidence = self._listen(number, window.speech, spans) if heard is None else heard.get(label)
             self._add(number, evidence, cells.moments[due & (labels == label)].sum(0, dtype=np.float64))
             stretches += [Stretch(*span, number) for span in spans]
         self._retire()
         if not self._cascade:  # it would join again what the encoder has told apart
             self._join_twins()
-        return sorted(stretches, key=lambda stretch: stretch.start), max(first, last)
+        return sorted(stretches, key=lambda stretch: stretch.start)
 
     def copy(self) -> "Voices":
         other = copy(self)
@@ -77,14 +80,12 @@ class Voices:
         self._count += 1
         return self._count - 1
 
-    def _grouped(
-        self, speech: Speech, cells: Cells, due: Bools, known: Sequence[Voice], frames: int
-    ) -> tuple[Ints, dict[int, Evidence] | None]:
+    def _grouped(self, window: Window, due: Bools, known: Sequence[Voice]) -> tuple[Ints, dict[int, Evidence] | None]:
         """Each cell's index in `known`, or a higher number; and what the cascade heard of each, if it took part."""
-        labels = cluster(cells, np.array([voice.moments for voice in known]).reshape(-1, *cells.moments.shape[1:]))
-        if not self._cascade or frames <= _BRIEF_WINDOW:
+        labels = cluster(window.cells, window.cuts, [voice.moments for voice in known])
+        if not self._cascade or window.last - window.first <= _BRIEF_WINDOW:
             return labels, None
-        labels[due], heard = self._cascade.hear(speech, cells, labels, due, known)
+        labels[due], heard = self._cascade.hear(window.speech, window.cells, labels, due, known)
         return labels, heard
 
     def _listen(self, number: int, speech: Speech, spans: Sequence[tuple[int, int]]) -> Evidence | None:

@@ -57,7 +57,9 @@ def fit_backend(system: System, excerpts: Sequence[Excerpt], workers: Workers, s
     each = min(max(1, size // len(speakers)), _MOST_MEMBERS_EACH)
     owners = np.repeat(_spread(len(speakers), size), each)
     tasks = [(number, speakers[owner], number % each) for number, owner in enumerate(owners)]
-    members = list(workers.map(partial(_member, system.encoder, staging, seconds, seed), tasks, "Hearing the cohort", fork=True))
+    members = list(
+        workers.map(partial(_member, system.encoder, staging, seconds, seed), tasks, "Hearing the cohort", fork=True)
+    )
     vectors = [np.stack(in_band) for in_band in zip(*members, strict=True)]
     by_telephone = vectors[WIDE].any(1).mean() < 0.5
 

@@ -44,7 +44,7 @@ def recognise(data: Input) -> Decoder | None:
 class Mp3(Sndfile):
     def blocks(self) -> Iterator[Block]:
         for block, rate in super().blocks():
-            if not (-WILD < block.min() and block.max() < WILD):
+            if not (block.min() > -WILD and block.max() < WILD):
                 self._data.warn(DAMAGED)
                 wild = ~(abs(block) < WILD).all(1)
                 block[np.convolve(wild, np.ones(2 * _samples(rate) + 1))[_samples(rate) :][: len(block)] > 0] = 0
