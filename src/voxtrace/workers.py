@@ -1,9 +1,11 @@
 """Spreading work over cores or a cluster, and reporting how far it has come."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -17,6 +19,7 @@ Progress = Callable[[str, float, float | None], None]
 """Called with a task's name, how much of it is done, and its total if that is known."""
 
 _WORTH_FORKING = 4  # items
+_FEWEST_SHARES = 8
 
 
 @dataclass(frozen=True)
@@ -50,12 +53,23 @@ class Workers:
         """
         total = len(items) if isinstance(items, Sized) else None
         self.report(task, 0, total)
-        here = total == 0 or (self.scheduler is None and 1 in (self.cores, total))
-        fork = fork and (total or 0) > _WORTH_FORKING
-        results = map(work, items) if here else self._spread(work, items, fork)
-        for done, result in enumerate(results, 1):
-            self.report(task, done, total)
-            yield result
+        few = total == 0 or (total == 1 and self.scheduler is None)
+        with (Workers(1) if few else self).team(work, fork and (total or 0) > _WORTH_FORKING) as results:
+            for done, result in enumerate(results(items), 1):
+                self.report(task, done, total)
+                yield result
+
+    @contextmanager
+    def team(
+        self, work: Callable[[Item], Result], fork: bool = False
+    ) -> Iterator[Callable[[Iterable[Item]], Iterator[Result]]]:
+        """Yields a `map` that keeps its workers from one call to the next."""
+        count, local = self.cores, cores.processes if fork else cores.threads
+        if count == 1 and self.scheduler is None:
+            yield partial(map, work)
+            return
+        with local(count, work) if self.scheduler is None else cluster.executor(self.scheduler, work) as start:
+            yield partial(_in_order, start, 4 * count)
 
     def ahead(self, items: Iterable[Item], depth: int = 1) -> Generator[Item, None, None]:
         """The same items. Given a second core, a thread makes up to `depth` more while one is in use."""
@@ -74,13 +88,18 @@ class Workers:
         finally:
             executor.shutdown(wait, cancel_futures=True)
 
-    def _spread(self, work: Callable[[Item], Result], items: Iterable[Item], fork: bool) -> Iterator[Result]:
-        count, local = self.cores, cores.processes if fork else cores.threads
-        with local(count, work) if self.scheduler is None else cluster.executor(self.scheduler, work) as start:
-            pending: deque[Callable[[], Result]] = deque()
-            for item in items:
-                pending.append(start(item))
-                if len(pending) > 4 * count:
-                    yield pending.popleft()()
-            while pending:
-                yield pending.popleft()()
+
+def _in_order(start: Callable[[Item], Callable[[], Result]], in_flight: int, items: Iterable[Item]) -> Iterator[Result]:
+    pending: deque[Callable[[], Result]] = deque()
+    for item in items:
+        pending.append(start(item))
+        if len(pending) > in_flight:
+            yield pending.popleft()()
+    while pending:
+        yield pending.popleft()()
+
+
+def shares(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
+    """Tasks of up to `most` items. They don't depend on the workers, so sums are made in one order on any number."""
+    size = max(1, min(most, len(items) // _FEWEST_SHARES))
+    return [items[at : at + size] for at in range(0, len(items), size)]

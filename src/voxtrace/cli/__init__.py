@@ -1,5 +1,6 @@
 """The command line: it parses, calls the public API and prints."""
 
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,7 @@ _FAILED = 2
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: --jobs spreads the work, not BLAS
+    gc.set_threshold(20_000)  # imports make many objects and little garbage
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed, as some schedulers leave them
             setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115, PTH123
@@ -22,6 +24,7 @@ def main() -> None:
 
         status = run(sys.argv[1:])
         sys.stdout.flush()
+        gc.freeze()  # or exiting would search them all once more
         sys.exit(status)
     except (KeyboardInterrupt, BrokenPipeError) as stop:
         with suppress(OSError):

@@ -12,6 +12,7 @@ from voxtrace.tracking.windows import LIVE, OFFLINE, Window
 
 _SHORTEST = 0.2  # seconds of speech
 _LONGEST_WAIT = 30  # seconds, for a segment to end
+_SLIVER = 20  # frames by which a change may move when it is found again in the next window
 
 
 class Segments:
@@ -26,7 +27,8 @@ class Segments:
 
     def label(self, window: Window) -> list[Stretch]:
         first, last = window.first - self._open, window.last
-        spans = [(start, stop) for start, stop in segments(window.cells) if stop > first and start < last]
+        earliest = first + (_SLIVER if self._open else 0)
+        spans = [(start, stop) for start, stop in segments(window.cells) if stop > earliest and start < last]
         if spans and spans[-1][1] > last and last - spans[-1][0] < self._patience:
             last = max(first, spans.pop()[0])
         self._open = window.last - last

@@ -11,9 +11,9 @@ import numpy as np
 from voxtrace.gmm import em
 from voxtrace.gmm.mixture import Mixture
 from voxtrace.training.workspace import Workspace
-from voxtrace.workers import Workers
+from voxtrace.workers import Workers, shares
 
-_FILES_PER_TASK = 32  # fixed, so that sums are made in one order whatever the number of workers
+_FILES_PER_TASK = 32
 _FRAMES_WHILE_GROWING = 1000  # for each component; a rough mixture gains nothing from more
 
 
@@ -29,13 +29,13 @@ def fit_background(
     """Each file holds (frames, D) floats, from `Workspace.save`. `name` keeps this fit's checkpoints from others'."""
     shapes = [np.load(file, mmap_mode="r").shape for file in frame_files]
     frames = sum(length for length, _ in shapes)
-    tasks = [frame_files[at : at + _FILES_PER_TASK] for at in range(0, len(frame_files), _FILES_PER_TASK)]
+    tasks = shares(frame_files, _FILES_PER_TASK)
     steps, total = count(1), len(em.schedule(components, iterations))
 
     def expectation(mixture: Mixture) -> em.Accumulator:
         size = len(mixture.weights)
         stride = 1 if size == components else max(1, frames // (size * _FRAMES_WHILE_GROWING))
-        return reduce(add, workers.map(partial(_accumulate, mixture, stride), tasks))
+        return reduce(add, accumulated((mixture, stride, files) for files in tasks))
 
     def step(mixture: Mixture) -> em.Accumulator:
         number = next(steps)
@@ -43,9 +43,11 @@ def fit_background(
         workers.report("Fitting the background model", number, total)
         return accumulator
 
-    return em.fit(step, shapes[0][1], components, iterations, seed)
+    with workers.team(_accumulate, fork=True) as accumulated:
+        return em.fit(step, shapes[0][1], components, iterations, seed)
 
 
-def _accumulate(mixture: Mixture, stride: int, files: Sequence[Path]) -> em.Accumulator:
+def _accumulate(task: tuple[Mixture, int, Sequence[Path]]) -> em.Accumulator:
+    mixture, stride, files = task
     frames = np.concatenate([np.load(file)[::stride] for file in files], dtype=np.float32)
     return em.Accumulator.of(frames, mixture)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import soxr
+from scipy.signal import fftconvolve, oaconvolve
 
 from voxtrace.arrays import Floats
 from voxtrace.features.filterbank import RATE
@@ -28,8 +29,6 @@ class Channel:
     @classmethod
     def random(cls, rng: np.random.Generator, marked: bool = False) -> "Channel":
         """A `marked` one leaves a stronger stamp than training ever meets, as unfamiliar places do."""
-        from scipy.signal import fftconvolve
-
         low, high = 20 * 10 ** rng.uniform(0, 1), rng.uniform(6800, 11000)
         microphone = _random_curve(rng, rng.uniform(1, 5)) * _band_pass(low, high)
         ripple = _random_curve(rng, rng.uniform(0.5, 1.2) if marked else rng.uniform(0, 0.6), slope=0)  # near walls
@@ -45,15 +44,11 @@ class Channel:
     @classmethod
     def telephone_line(cls, rng: np.random.Generator) -> "Channel":
         """A band and a little hiss, with no room of its own."""
-        from scipy.signal import fftconvolve
-
         band = _band_pass(rng.uniform(150, 350), rng.uniform(3300, 3800)) * _random_curve(rng, 1.5)
         hiss = fftconvolve(rng.standard_normal(RATE), _filter(_band_pass(20, 3800)), "valid")
         return cls(_filter(band).astype(np.float32), (hiss / hiss.std()).astype(np.float32), rng.uniform(30, 50))
 
     def __call__(self, samples: Floats) -> Floats:
-        from scipy.signal import oaconvolve
-
         heard: Floats = oaconvolve(samples, self.response)[_TAPS // 2 :][: len(samples)]
         return heard + np.resize(self.noise, len(heard)) * np.float32(heard.std() * 10 ** (-self.signal_to_noise / 20))
 

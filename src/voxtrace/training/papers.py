@@ -88,7 +88,9 @@ class _Trainer:
         models = coefficients(offsets)
         segmented = partial(_segment_vectors, adapter, models, self.recipe.segment_seconds)
         prior = [
-            vectors for vectors in self.workers.map(segmented, roles["prior"], "Fitting the prior") if len(vectors)
+            vectors
+            for vectors in self.workers.map(segmented, roles["prior"], "Fitting the prior", fork=True)
+            if len(vectors)
         ]
         if not any(np.ptp(vectors, axis=0).any() for vectors in prior):
             raise UsageError("the recipe's prior needs speakers with a few seconds of speech each")

@@ -18,7 +18,7 @@ from voxtrace.training.standard.augmented import STRIDE, Takes
 from voxtrace.training.standard.cohort import MOST_MEMBERS, fit_cohort
 from voxtrace.training.standard.recipe import BandRecipe
 from voxtrace.training.workspace import Workspace
-from voxtrace.workers import Workers
+from voxtrace.workers import Workers, shares
 
 _SPEAKERS_PER_TASK = 24
 _POWER_STEPS = 3
@@ -43,10 +43,8 @@ def fit_band(
 ) -> FittedBand:
     samples = [takes.sample for takes in speakers]
     background = fit_background(samples, recipe.components, iterations, seed, workspace, workers, name)
-    tasks = [
-        (f"{name}/{at}", speakers[at : at + _SPEAKERS_PER_TASK]) for at in range(0, len(speakers), _SPEAKERS_PER_TASK)
-    ]
-    files = list(workers.map(partial(_points, background, workspace), tasks, "Placing takes in model space"))
+    tasks = [(f"{name}/{number}", some) for number, some in enumerate(shares(speakers, _SPEAKERS_PER_TASK))]
+    files = list(workers.map(partial(_points, background, workspace), tasks, "Placing takes in model space", fork=True))
     count = min(recipe.channels, sum(len(takes.ends) for takes in speakers) // 20, background.means.size // 4)
     channels = _channel_directions([residuals for _, residuals in files], count, background.means.size, workers, seed)
     space = CompensatedSpace(recipe.front_end, background, channels)
@@ -74,11 +72,19 @@ def _channel_directions(residuals: Sequence[Path], count: int, size: int, worker
     """The leading eigenvectors of the within-speaker scatter, by power steps that stream the files."""
     product = np.random.default_rng(seed).standard_normal((size, min(size, count + _SPARE_DIRECTIONS)), np.float32)
     for _ in range(_POWER_STEPS):
-        basis = np.linalg.qr(product)[0]
+        basis = _singular(product)[0]
         product = reduce(add, workers.map(partial(_scatter_times, basis), residuals, "Finding channel directions"))
-    directions, variances, _ = np.linalg.svd(product, full_matrices=False)
+    directions, variances = _singular(product)
     # Each is damped by its excess over the first one that is left alone, so that the count matters little.
     return Quantised.of((directions[:, :count] * np.sqrt(1 - variances[count] / variances[:count])).T)
+
+
+def _singular(tall: Floats) -> tuple[Floats, Floats]:
+    """The left singular vectors and the values, highest first. The Gram matrix is a quicker way to them than QR."""
+    tall = tall.astype(np.float64)
+    squares, mixtures = np.linalg.eigh(tall.T @ tall)
+    values = np.sqrt(np.maximum(squares[::-1], 1e-12 * squares[-1]))
+    return (tall @ (mixtures[:, ::-1] / values)).astype(np.float32), values
 
 
 def _scatter_times(basis: Floats, file: Path) -> Floats:
