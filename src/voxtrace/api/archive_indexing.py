@@ -5,10 +5,11 @@ import os
 import stat
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from voxtrace.api.recognizer import Failure
 from voxtrace.audio import Recording, audio_files
@@ -20,8 +21,13 @@ from voxtrace.store.archive_index import VectorIndex
 from voxtrace.tracking.diarization import diarize
 from voxtrace.workers import Workers
 
-_ROUND = 64  # files for each core that are hashed, and then listened to, before the vector index catches up
+_ROUND = 64  # tasks for each core that are hashed, and then listened to, before the vector index catches up
+_TASK_BYTES, _TASK_FILES = 1 << 20, 16  # small files share a task and its transaction, which costs as much as they do
 _TASK = "Indexing"
+
+_Outcome = tuple[float, Heard] | AudioError
+"""A recording's length in seconds, and its voices."""
+Item = TypeVar("Item")
 
 
 @dataclass
@@ -46,7 +52,7 @@ def location(path: PathLike) -> str:
 
 @dataclass(eq=False)
 class Indexer:
-    """One run. Each recording is stored as soon as it is heard, so running again resumes."""
+    """One run. Recordings are stored as they are heard, so running again resumes."""
 
     archive: ArchiveFolder
     index: VectorIndex
@@ -62,15 +68,15 @@ class Indexer:
         present = sorted({path for root in roots for path in self._walk(root, prune)})
         due = [path for path in present if path not in known or known[path] != _stamp(path)]
         self.done.unchanged = len(present) - len(due)
-        size = _ROUND * self.workers.cores
-        for at in range(0, len(due), size):
-            self.workers.report(_TASK, at, len(due))
-            new = self._link(due[at : at + size], known)
-            finished = min(at + size, len(due)) - len(new)
-            results = self.workers.map(partial(_listened, self.system), [each[0] for each in new])
-            for count, (result, sightings) in enumerate(zip(results, new, strict=True), finished + 1):
-                self._store(sightings, result)
-                self.workers.report(_TASK, count, len(due))
+        finished = 0
+        for paths in _bundles(due, lambda path: (_stamp(path) or Stamp(0, 0)).size, _ROUND * self.workers.cores):
+            self.workers.report(_TASK, finished, len(due))
+            new = self._link(paths, known)
+            finished += len(paths) - len(new)
+            tasks = list(_bundles(new, lambda copies: copies[0].stamp.size, 1))
+            for results in self.workers.map(partial(_listened, self.system), tasks, fork=True):
+                self._store(results)
+                self.workers.report(_TASK, finished := finished + len(results), len(due))
             self.index.update()
         self._forget(known.keys() - set(present), present, prune)
         self.index.update(verify=True)
@@ -112,13 +118,14 @@ class Indexer:
             by_digest[sighting.digest].append(sighting)
         return list(by_digest.values())
 
-    def _store(self, sightings: Sequence[Sighting], result: tuple[float, Heard] | AudioError) -> None:
-        if isinstance(result, AudioError):
-            for each in sightings:
-                self._fail(each.path, AudioError(str(result).replace(sightings[0].path, each.path)))
-        else:
-            self.archive.add(sightings, *result)
-            self.done.added += len(sightings)
+    def _store(self, results: Sequence[tuple[list[Sighting], _Outcome]]) -> None:
+        heard = [(copies, *outcome) for copies, outcome in results if not isinstance(outcome, AudioError)]
+        if heard:
+            self.archive.add(heard)
+            self.done.added += sum(len(copies) for copies, _, _ in heard)
+        for copies, outcome in results:
+            for each in copies if isinstance(outcome, AudioError) else ():
+                self._fail(each.path, AudioError(str(outcome).replace(copies[0].path, each.path)))
 
     def _forget(self, unseen: Iterable[str], present: Sequence[str], prune: bool) -> None:
         """A file counts as deleted only if its folder still holds audio: otherwise a drive may not be mounted."""
@@ -138,6 +145,18 @@ class Indexer:
         self.done.failures.append(failure := Failure(path, error))
         if self.on_failure:
             self.on_failure(failure)
+
+
+def _bundles(files: Iterable[Item], size: Callable[[Item], int], tasks: int) -> Iterator[list[Item]]:
+    """Runs of files, each enough for so many tasks."""
+    bundle, work = [], 0.0
+    for file in files:
+        bundle.append(file)
+        if (work := work + min(1, max(size(file) / _TASK_BYTES, 1 / _TASK_FILES))) >= tasks:
+            yield bundle
+            bundle, work = [], 0.0
+    if bundle:
+        yield bundle
 
 
 def _stamp(path: str) -> Stamp | None:
@@ -169,8 +188,11 @@ def _sighted(path: str) -> Sighting | AudioError:
     return Sighting(path, Stamp(status.st_size, status.st_mtime_ns), digest)
 
 
-def _listened(system: System, file: Sighting) -> tuple[float, Heard] | AudioError:
-    """The recording's length in seconds, and its voices."""
+def _listened(system: System, task: Sequence[list[Sighting]]) -> list[tuple[list[Sighting], _Outcome]]:
+    return [(copies, _outcome(system, copies[0])) for copies in task]
+
+
+def _outcome(system: System, file: Sighting) -> _Outcome:
     try:
         found = diarize(Recording(file.path).blocks(), system)
     except AudioError as error:

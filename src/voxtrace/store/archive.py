@@ -156,18 +156,13 @@ class ArchiveFolder:
             _forget(db, moved_from)
             return [sighting for sighting in sightings if not _link(db, sighting)]
 
-    def add(self, sightings: Sequence[Sighting], seconds: float, heard: Heard) -> None:
-        """A recording, with the files that hold it."""
+    def add(self, recordings: Iterable[tuple[Sequence[Sighting], float, Heard]]) -> None:
+        """Each with the files that hold it, and its length in seconds."""
         with self.database.writing() as db:
-            added = db.execute("INSERT OR IGNORE INTO recordings VALUES (NULL, ?, ?)", (sightings[0].digest, seconds))
-            if added.rowcount:  # or another process was quicker
-                for record, narrow, spans in zip(heard.prints, is_narrow(heard.prints), heard.turns, strict=True):
-                    row = (added.lastrowid, int(narrow), record["compact"].tobytes())
-                    voice = db.execute("INSERT INTO voices VALUES (NULL, ?, ?, ?)", row).lastrowid
-                    turns, full = np.array(spans, _TURN.base).tobytes(), record.tobytes()
-                    db.execute("INSERT INTO prints VALUES (?, ?, ?, ?)", (voice, zlib.crc32(turns + full), turns, full))
-            for sighting in sightings:
-                _link(db, sighting)
+            for sightings, seconds, heard in recordings:
+                _add(db, sightings[0].digest, seconds, heard)
+                for sighting in sightings:
+                    _link(db, sighting)
 
     def forget(self, paths: Iterable[str]) -> None:
         """Drop these files, and erase every recording that no file holds any more."""
@@ -177,12 +172,13 @@ class ArchiveFolder:
 
     def rename(self, new_paths: Mapping[str, str]) -> None:
         with self.database.writing() as db:
-            take = "DELETE FROM files WHERE path = ? RETURNING size, modified, recording"
+            query = "SELECT size, modified, recording FROM files WHERE path = ?"
             rows = [
                 (os.fsencode(new), *row)
                 for old, new in new_paths.items()
-                for row in db.execute(take, (os.fsencode(old),)).fetchall()
+                for row in db.execute(query, (os.fsencode(old),))
             ]
+            _forget(db, new_paths)
             db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
 
     def voices(self) -> int:
@@ -222,6 +218,16 @@ def _under(root: str) -> dict[str, bytes]:
     """Everything in a folder sorts after its name with the separator, and before its name with the next byte."""
     folder = os.fsencode(root.rstrip(os.sep))
     return {"root": folder, "first": folder + os.sep.encode(), "last": folder + bytes([ord(os.sep) + 1])}
+
+
+def _add(db: sqlite3.Connection, digest: bytes, seconds: float, heard: Heard) -> None:
+    added = db.execute("INSERT OR IGNORE INTO recordings VALUES (NULL, ?, ?)", (digest, seconds))
+    if added.rowcount:  # or another process was quicker
+        for record, narrow, spans in zip(heard.prints, is_narrow(heard.prints), heard.turns, strict=True):
+            row = (added.lastrowid, int(narrow), record["compact"].tobytes())
+            voice = db.execute("INSERT INTO voices VALUES (NULL, ?, ?, ?)", row).lastrowid
+            turns, full = np.array(spans, _TURN.base).tobytes(), record.tobytes()
+            db.execute("INSERT INTO prints VALUES (?, ?, ?, ?)", (voice, zlib.crc32(turns + full), turns, full))
 
 
 def _link(db: sqlite3.Connection, sighting: Sighting) -> bool:
