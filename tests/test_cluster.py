@@ -67,7 +67,8 @@ def test_score_and_train_give_the_local_results_from_relative_paths(cli, schedul
         assert spread == pytest.approx(local, abs=1e-4)
 
 
-def test_index_gives_the_local_archive_when_a_worker_is_killed(tmp_path):
+def test_index_gives_the_local_archive_when_a_worker_is_killed(tmp_path, monkeypatch):
+    monkeypatch.setattr("voxtrace.api.archive_indexing._TASK_FILES", 2)
     model = write_tiny_model(tmp_path / "tiny.safetensors")
     for number in range(15):
         write_recording(tmp_path / f"audio/{number}.wav", number)

@@ -1,9 +1,12 @@
+import subprocess
+import sys
 import threading
+from textwrap import dedent
 
 import pytest
 
 from voxtrace.errors import AudioError
-from voxtrace.workers import Workers
+from voxtrace.workers import Workers, shares
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -50,3 +53,87 @@ def test_stopping_early_closes_the_source():
     next(ahead)
     ahead.close()
     assert closed.wait(10)
+
+
+def in_script(code, **options):
+    """Forking needs a process with one thread, which a test runner's is not."""
+    preamble = "import os, signal, sys, threading, time, warnings, voxtrace\nworkers = voxtrace.Workers(2)\n"
+    return subprocess.Popen([sys.executable, "-c", preamble + dedent(code)], stdout=subprocess.PIPE, **options)
+
+
+def said(code):
+    with in_script(code, text=True) as script:
+        return script.communicate(timeout=60)[0].split()
+
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="only there is work forked")
+
+
+@linux
+def test_lengthy_work_is_forked_time_and_again_and_keeps_its_order():
+    assert (
+        said("""
+        for _ in range(2):
+            numbers, homes = zip(*workers.map(lambda number: (number, os.getpid()), range(30), fork=True))
+            print(numbers == tuple(range(30)), os.getpid() in homes)
+    """)
+        == ["True", "False"] * 2
+    )
+
+
+def test_a_program_with_threads_of_its_own_is_not_forked():
+    assert said("""
+        threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+        print(set(workers.map(lambda _: os.getpid(), range(30), fork=True)) == {os.getpid()})
+    """) == ["True"]
+
+
+@linux
+def test_work_can_be_spread_from_inside_a_pool():
+    assert said("""
+        import multiprocessing
+        def total(count):
+            return sum(workers.map(abs, range(count), fork=True))
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            print(pool.apply(total, [10]))
+    """) == ["45"]
+
+
+@linux
+def test_warnings_and_errors_come_back_from_a_fork():
+    assert said("""
+        def work(number):
+            warnings.warn(f"warning-{number}", voxtrace.VoxtraceWarning)
+            if number == 2:
+                raise voxtrace.AudioError("damaged")
+        with warnings.catch_warnings(record=True) as caught:
+            try:
+                list(workers.map(work, range(9), fork=True))
+            except voxtrace.AudioError as error:
+                print(*(each.message for each in caught), error)
+    """) == ["warning-0", "warning-1", "damaged"]
+
+
+@linux
+def test_a_killed_worker_is_an_error_and_not_a_hang():
+    assert "memory;" in said("""
+        try:
+            list(workers.map(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(9), fork=True))
+        except voxtrace.VoxtraceError as error:
+            print(error)
+    """)
+
+
+@linux
+def test_workers_end_with_a_killed_parent():
+    with in_script("list(workers.map(lambda _: (print(flush=True), time.sleep(120)), range(9), fork=True))") as script:
+        assert script.stdout.readline()
+        script.kill()
+        script.communicate(timeout=30)  # the pipe closes only when the workers have gone too
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(0, []), (3, [1] * 3), (17, [2] * 8 + [1]), (300, [32] * 9 + [12])])
+def test_shares_are_small_enough_to_spread(count, sizes):
+    tasks = shares(range(count), 32)
+    assert [len(task) for task in tasks] == sizes
+    assert [item for task in tasks for item in task] == list(range(count))

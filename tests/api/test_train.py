@@ -35,8 +35,8 @@ def expected(corpus, recipe):
 
 
 class Pickling(Workers):
-    def map(self, work, items, task=""):
-        return super().map(pickle.loads(pickle.dumps(work)), pickle.loads(pickle.dumps(items)), task)
+    def map(self, work, items, task="", **options):
+        return super().map(pickle.loads(pickle.dumps(work)), pickle.loads(pickle.dumps(items)), task, **options)
 
 
 def stopping_at(wanted):
@@ -94,9 +94,9 @@ def test_an_impossible_output_is_refused_before_any_work(corpus, recipe, tmp_pat
 def test_resuming_repeats_no_step_of_em(corpus, recipe, expected, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train(corpus, tmp_path / "m", recipe, workers=stopping_at(("Fitting the background model", 8)))
-    steps, accumulate = [], Accumulator.of
-    monkeypatch.setattr(Accumulator, "of", lambda *arguments: steps.append(1) or accumulate(*arguments))
-    assert train(corpus, tmp_path / "m", recipe).path.read_bytes() == expected
+    steps, accumulate = set(), Accumulator.of
+    monkeypatch.setattr(Accumulator, "of", lambda frames, mixture: steps.add(mixture) or accumulate(frames, mixture))
+    assert train(corpus, tmp_path / "m", recipe, workers=Workers(1)).path.read_bytes() == expected
     assert len(steps) == 1
 
 

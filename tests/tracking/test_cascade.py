@@ -21,7 +21,7 @@ OFFSETS = {"Linda": 0, "John": 4, "Cori": 8}
 
 
 class Oracle:
-    sizes, seconds = (3, 3), 0
+    sizes, costly, seconds = (3, 3), True, 0
 
     def listen(self, speech):
         self.seconds += speech.seconds
@@ -33,7 +33,7 @@ class Oracle:
 
 
 class Costly(System):
-    costly = calibrated = True
+    calibrated = True
 
     def llrs(self, similarities, *_, **__):
         return 24 * similarities - 12

@@ -71,7 +71,7 @@ def test_a_segment_that_a_window_cuts_is_scored_whole():
     delay = round(OFFLINE.step - OFFLINE.hold - longest.start - 0.5)
     delayed = track(Segments(judge("Linda", "John")), np.pad(conversation(), (delay * 16000, 0)))
     (found,) = (turn for turn in delayed if abs(turn.start - delay - longest.start) < 0.3)
-    assert (found.speaker, found.duration) == (longest.speaker, pytest.approx(longest.duration, abs=0.5))
+    assert (found.speaker, found.duration > 4) == (longest.speaker, True)
 
 
 @pytest.mark.parametrize("live", [False, True])

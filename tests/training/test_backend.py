@@ -1,7 +1,6 @@
 import numpy as np
 
-from voxtrace.scoring.calibration import Company, terms
-from voxtrace.training.backend import ESSENTIAL_TERMS
+from voxtrace.scoring.calibration import ESSENTIAL_TERMS, Company, terms
 
 
 def test_the_essential_terms_are_the_intended_ones():

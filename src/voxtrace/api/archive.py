@@ -10,7 +10,6 @@ import numpy as np
 
 from voxtrace.api.archive_indexing import Indexed, Indexer, location
 from voxtrace.api.archive_search import Hit, Query, Searcher
-from voxtrace.api.compact import system_of
 from voxtrace.api.gallery import Gallery
 from voxtrace.api.listening import speech_in
 from voxtrace.api.model import Model, as_model
@@ -45,13 +44,13 @@ class Archive:
             raise StoreError(f"{self._folder.name}: there is no archive here; `voxtrace index` makes one")
         model = Model(self._folder.path / MODEL)
         asked_for = None if self._chosen is None else as_model(self._chosen).digest
-        self._folder.check_model(model.digest, system_of(model).record, asked_for)
+        self._folder.check_model(model.digest, model.require_system().record, asked_for)
         return model
 
     @property
     def calibrated(self) -> bool:
         """Whether the hits' scores are natural-log likelihood ratios."""
-        return system_of(self.model).calibrated
+        return self.model.require_system().calibrated
 
     def index(
         self, *paths: PathLike, prune: bool = False, on_failure: Callable[[Failure], object] | None = None
@@ -64,7 +63,7 @@ class Archive:
             raise UsageError("give the files or folders to index, and no empty name")
         if not self._folder.exists:
             self._create(as_model(self._chosen))
-        indexer = Indexer(self._folder, self._index, system_of(self.model), self._workers, on_failure)
+        indexer = Indexer(self._folder, self._index, self.model.require_system(), self._workers, on_failure)
         return indexer.run(list(dict.fromkeys(map(location, paths))), prune)
 
     def relocate(self, old: PathLike, new: PathLike) -> int:
@@ -93,7 +92,7 @@ class Archive:
         threshold: float | None = None,
     ) -> list[Hit]:
         """Where an enrolled speaker is heard, best first: the hits that are believed, or the `top` best of all."""
-        rule, system, name = self._rule(top, prior, threshold), system_of(self.model), speaker_name(name)
+        rule, system, name = self._rule(top, prior, threshold), self.model.require_system(), speaker_name(name)
         file = GalleryFile(Gallery(gallery).require())
         if name not in (names := file.names()):
             raise no_such("speaker", name, names)
@@ -107,11 +106,11 @@ class Archive:
         self, audio: Audio, *, top: int | None = None, prior: float = PRIOR, threshold: float | None = None
     ) -> list[Hit]:
         """As `search`, for the one person who speaks in a clip."""
-        rule, system = self._rule(top, prior, threshold), system_of(self.model)
+        rule, system = self._rule(top, prior, threshold), self.model.require_system()
         return self._search(Query(system.prints([system.probe(speech_in([as_recording(audio)]))])), rule, top)
 
     def _search(self, query: Query, rule: Rule, top: int | None) -> list[Hit]:
-        return Searcher(self._folder, self._index, system_of(self.model)).search(query, rule, top)
+        return Searcher(self._folder, self._index, self.model.require_system()).search(query, rule, top)
 
     def _rule(self, top: int | None, prior: float, threshold: float | None) -> Rule:
         if top is not None and top < 1:
@@ -125,4 +124,4 @@ class Archive:
             model.save(path)
             return Model(path).digest
 
-        self._folder.create(save, model.digest, system_of(model).record)
+        self._folder.create(save, model.digest, model.require_system().record)

@@ -1,8 +1,8 @@
 """Finding one voice in an archive: compact voiceprints pick a shortlist, which is then scored in full."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from voxtrace.scoring import hits
 from voxtrace.scoring.company import llrs_in_company
 from voxtrace.scoring.decisions import Rule
 from voxtrace.scoring.system import Prints, System
-from voxtrace.store.archive import ArchiveFolder
+from voxtrace.store.archive import ArchiveFolder, Spans
 from voxtrace.store.archive_index import VectorIndex
 
 _SHORTLIST = 64  # for each band, at first
@@ -71,10 +71,15 @@ class Searcher:
         """Every voice of each recording, since they are each other's company."""
         others: Ints = np.array(query.others, int)
         for at in range(0, len(recordings), _AT_ONCE):
-            for recording, files, heard in self.archive.heard(recordings[at : at + _AT_ONCE], self.system.record):
-                llrs = llrs_in_company(self.system, query.prints, others, heard.prints, one_recording=True)[query.row]
-                voices = []
-                for llr, turns in zip(llrs.tolist(), heard.turns, strict=True):
-                    start, end = max(turns, key=lambda turn: turn[1] - turn[0])
-                    voices.append([Hit(file, start, end, llr, False, tuple(turns)) for file in files])
-                yield recording, voices
+            if not (found := self.archive.heard(recordings[at : at + _AT_ONCE], self.system.record)):
+                continue
+            prints = [heard.prints for _, _, heard in found]
+            places = [slice(*ends) for ends in pairwise(accumulate(map(len, prints), initial=0))]
+            llrs = llrs_in_company(self.system, query.prints, others, np.concatenate(prints), places)[query.row]
+            for (recording, files, heard), own in zip(found, places, strict=True):
+                yield recording, [_hits(files, *voice) for voice in zip(llrs[own].tolist(), heard.turns, strict=True)]
+
+
+def _hits(files: Sequence[str], llr: float, turns: Spans) -> list[Hit]:
+    start, end = max(turns, key=lambda turn: turn[1] - turn[0])
+    return [Hit(file, start, end, llr, False, tuple(turns)) for file in files]

@@ -12,9 +12,8 @@ from voxtrace.api.model import Model, as_model
 from voxtrace.api.voiceprints import Voiceprints
 from voxtrace.arrays import Ints
 from voxtrace.audio import Audio, as_recording
-from voxtrace.errors import StoreError, UsageError, no_such
+from voxtrace.errors import StoreError, no_such
 from voxtrace.files import PathLike, replacing
-from voxtrace.scoring.system import System
 from voxtrace.store.gallery import GalleryFile
 from voxtrace.store.names import speaker_name
 from voxtrace.workers import Workers
@@ -22,7 +21,7 @@ from voxtrace.workers import Workers
 
 def compact_voiceprint(audio: Audio, model: Model | PathLike | None = None) -> Ints:
     """(512,) of int8, for the one person who speaks in a clip."""
-    system = system_of(as_model(model))
+    system = as_model(model).require_system()
     return np.array(system.prints([system.probe(speech_in([as_recording(audio)]))])["compact"][0])
 
 
@@ -30,7 +29,7 @@ def export_compact(path: PathLike, gallery: PathLike | None = None, speakers: It
     """Write a new file with a line of JSON for each of these speakers, or for all. Returns their names."""
     file = GalleryFile(Gallery(gallery).require())
     model, names = as_model(file.model), file.names()
-    system = system_of(model)
+    system = model.require_system()
     if speakers is not None:
         wanted = [speaker_name(name) for name in ([speakers] if isinstance(speakers, str) else speakers)]
         if missing := sorted(set(wanted) - set(names)):
@@ -46,11 +45,3 @@ def export_compact(path: PathLike, gallery: PathLike | None = None, speakers: It
                 compact = system.as_prints(np.asarray(voiceprints.load([name]), np.int8))["compact"].tobytes()
                 print(json.dumps({"speaker": name, "model": model.digest, "voiceprint": compact.hex()}), file=lines)
     return names
-
-
-def system_of(model: Model) -> System:
-    if model.system is None:
-        raise UsageError(
-            f"{model.path}: a model with only the papers' methods has no compact voiceprints, and so no archive"
-        )
-    return model.system

@@ -50,6 +50,13 @@ class Model:
         except ValueError as error:
             raise StoreError(f"{self.path}: the model is damaged: {error}") from error
 
+    def require_system(self) -> System:
+        if self.system is None:
+            raise UsageError(
+                f"{self.path}: a model with only the papers' methods has no compact voiceprints, and so no archive"
+            )
+        return self.system
+
     @cached_property
     def digest(self) -> str:
         """Hexadecimal. It changes with anything that would change a voiceprint."""

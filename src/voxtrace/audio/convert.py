@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from voxtrace.arrays import Floats
 from voxtrace.errors import AudioError
+from voxtrace.features.filterbank import RATE as RATE
 
-RATE = 16000
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
 MAX_LEVEL = 2.0**32  # leaves room for integers cast to float without scaling, and their squares fit a float32

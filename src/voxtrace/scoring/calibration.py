@@ -23,7 +23,6 @@ _UNRELATED = -3.0  # about the score of two voiceprints at right angles
 _MOST_ALIKE = 9.0  # a room hardly does more; it is one person under two names
 _KNEE = 1  # the score at which the lines may bend, since the cases differ in spread
 _UNLIKE = -0.5  # voices recorded apart seldom score higher
-_PLAIN_TERMS = 7
 _HALF_WEIGHT = 2  # this many other voices count half as much as very many
 
 
@@ -68,6 +67,11 @@ def terms(
     lows = [np.minimum(measure, _UNLIKE) for measure in (less, more, cohesion)]
     weight = company.voices**2 / (company.voices**2 + _HALF_WEIGHT**2)
     return alone + [np.asarray(weight * term) for term in (1, shorter, less, less * shorter, more, cohesion, *lows)]
+
+
+ESSENTIAL_TERMS = 0, 1, 3, 4, 9, 11, 14
+"""Of `terms`: the constant, the score, the shorter side's seconds, and the plainest measures of company."""
+_PLAIN_TERMS = 7  # the first ones, which hold only the score and the seconds
 
 
 def _as_if_shorter(seconds: Floats) -> Floats:

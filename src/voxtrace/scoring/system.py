@@ -15,7 +15,6 @@ from voxtrace.scoring import compact
 from voxtrace.scoring.calibration import ALONE, Calibration, Company, terms
 from voxtrace.scoring.cohort import cohort_statistics, standardised
 from voxtrace.spaces.encoder import BANDS, NARROW, WIDE, Encoder, Evidence
-from voxtrace.spaces.neural import NeuralEncoder
 from voxtrace.spaces.quantised import Quantised
 
 Prints = NDArray[np.void]
@@ -82,11 +81,6 @@ class System:
     @property
     def calibrated(self) -> bool:
         return bool(self.backend and self.backend.calibrations)
-
-    @property
-    def costly(self) -> bool:
-        """Whether listening takes so long that it is worth rationing."""
-        return isinstance(self.encoder, NeuralEncoder)
 
     @cached_property
     def record(self) -> np.dtype[Any]:

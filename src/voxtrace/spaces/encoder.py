@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from voxtrace.arrays import Floats
 from voxtrace.features.speech import Speech
@@ -28,6 +28,9 @@ class Evidence:
 
 
 class Encoder(Protocol):
+    costly: ClassVar[bool]
+    """Whether listening takes so long that it is worth rationing, and tells voices apart far better than Gaussians."""
+
     @property
     def sizes(self) -> tuple[int, int]:
         """The length of a vector in each band."""

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -51,6 +51,7 @@ class NeuralEncoder:
     family: Family
     fingerprint: Floats
     """The vector of a fixed signal. Exports of one network differ in their bytes, but not in this."""
+    costly: ClassVar[bool] = True
 
     @classmethod
     def load(cls, graph: bytes) -> "NeuralEncoder":

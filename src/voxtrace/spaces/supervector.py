@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -56,6 +57,7 @@ class CompensatedSpace:
 class SupervectorEncoder:
     wide: CompensatedSpace
     narrow: CompensatedSpace
+    costly: ClassVar[bool] = False
 
     @property
     def sizes(self) -> tuple[int, int]:

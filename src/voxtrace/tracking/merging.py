@@ -25,7 +25,9 @@ def merge(system: System, voices: Sequence[Voice], speakers: int | None = None) 
     while (spare := len(pooled) - (speakers or 1)) > 0:
         distances = Gaussians.of(np.array([voice.moments for voice in pooled]), usual).distances()
         asked = _NATS * (distances - _EVEN)
-        doubts = (asked.clip(*_BESIDE_A_NETWORK) if system.costly else asked) - system.within_recording(prints, prints)
+        if system.encoder.costly:
+            asked = asked.clip(*_BESIDE_A_NETWORK)
+        doubts = asked - system.within_recording(prints, prints)
         first, second = (side[:spare] for side in nearest_pairs(doubts, 0))
         if speakers and not len(first):
             first, second = (side[:1] for side in nearest_pairs(doubts, np.inf))

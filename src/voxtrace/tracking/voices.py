@@ -38,7 +38,7 @@ class Voices:
         self._retired: dict[int, Prints] = {}
         self._joined: dict[int, int] = {}
         self._count = 0
-        self._cascade = Cascade(system, judge) if system.costly else None
+        self._cascade = Cascade(system, judge) if system.encoder.costly else None
         self.prints: dict[int, Prints] = {}
         """Of the merged voices, as of the last verdicts."""
 

@@ -11,7 +11,7 @@ from voxtrace.arrays import Floats
 from voxtrace.errors import UsageError, VoxtraceWarning
 from voxtrace.features.filterbank import RATE
 from voxtrace.features.speech import Speech
-from voxtrace.scoring.calibration import OTHER_SHARED, SAME_SHARED, Calibration
+from voxtrace.scoring.calibration import ESSENTIAL_TERMS, OTHER_SHARED, SAME_SHARED, Calibration
 from voxtrace.scoring.system import Backend, Cohort, System, nearest_statistics
 from voxtrace.spaces.encoder import BANDS, NARROW, WIDE, Encoder
 from voxtrace.training.channels import Channel, at_speed
@@ -43,8 +43,6 @@ _ADAPTATION = 0.0, 0.6  # of a network's cohort in each band
 _SHARING = 0.5, 0.01, 0.5
 """How much rarer shared conditions are taken to be with a network, with none, one or both sides on the telephone. A
 marked room stamps it more than a real one does, and two speakers hardly share a microphone if only one is on a line."""
-ESSENTIAL_TERMS = 0, 1, 3, 4, 9, 11, 14
-"""The score, the shorter side's seconds, and the plainest measures of company."""
 _REPEATS = 20
 _MANY_SPEAKERS = 200
 _HELD_OUT = 1 / 3  # of the speakers at most, are missing from the cohort while they are on trial
@@ -52,7 +50,7 @@ _HELD_OUT = 1 / 3  # of the speakers at most, are missing from the cohort while 
 
 def fit_backend(system: System, excerpts: Sequence[Excerpt], workers: Workers, seed: int = 0) -> Backend:
     """No trial is scored against a cohort that holds either of its speakers."""
-    staging, size, seconds = _FRUGAL if system.costly else _AMPLE
+    staging, size, seconds = _FRUGAL if system.encoder.costly else _AMPLE
     speakers = usable_speakers(excerpts)
     each = min(max(1, size // len(speakers)), _MOST_MEMBERS_EACH)
     owners = np.repeat(_spread(len(speakers), size), each)
@@ -69,7 +67,8 @@ def fit_backend(system: System, excerpts: Sequence[Excerpt], workers: Workers, s
         present = vectors[band][~np.isin(owners, absent) & vectors[band].any(1)]
         if len(present) < 2:
             raise UsageError("the corpus holds too little speech for a cohort")
-        return _steadied(fit_cohort(present, band), present, band) if system.costly else fit_cohort(present, band)
+        plain = fit_cohort(present, band)
+        return _steadied(plain, present, band) if system.encoder.costly else plain
 
     def cohorts(absent: Sequence[int] = ()) -> tuple[Cohort, ...]:
         return tuple(cohort(band, absent) for band in BANDS)
@@ -82,7 +81,7 @@ def fit_backend(system: System, excerpts: Sequence[Excerpt], workers: Workers, s
         held_out = System(system.encoder, Backend(cohorts(fold)))
         trials.append(stage_trials(held_out, [speakers[at] for at in fold], workers, seed + number, staging))
     fitted = calibrations(trials if len(staged) >= _MANY_SPEAKERS else [tuple(map(_scarce, each)) for each in trials])
-    if system.costly:
+    if system.encoder.costly:
         fitted = tuple(map(_seldom_shared, fitted, _SHARING))
     return Backend(cohorts(), _without_treble(fitted, system) if by_telephone else fitted)
 

@@ -11,6 +11,7 @@ from voxtrace.features.filterbank import RATE
 from voxtrace.features.speech import Speech
 from voxtrace.scoring import compact
 from voxtrace.scoring.calibration import OTHER_APART, OTHER_SHARED, SAME_APART, SAME_SHARED, Company, terms
+from voxtrace.scoring.company import median_of
 from voxtrace.scoring.system import Prints, System
 from voxtrace.spaces.encoder import NARROW, Evidence
 from voxtrace.training.channels import Channel
@@ -53,7 +54,7 @@ def stage_trials(
     system: System, speakers: Sequence[Sequence[Excerpt]], workers: Workers, seed: int, staging: Staging | None = None
 ) -> tuple[Trials, ...]:
     """Trials in which none, one and both of the sides came by telephone."""
-    labels, direct, by_telephone = record_takes(system, speakers, workers, seed, staging or Staging())
+    labels, direct, by_telephone = _takes(system, speakers, workers, seed, staging or Staging())
     enrolment, rng = labels["enrolment"] == 1, np.random.default_rng(seed)
     sides = [(direct, direct), (direct, by_telephone), (by_telephone, by_telephone)]
     return tuple(
@@ -62,7 +63,7 @@ def stage_trials(
     )
 
 
-def record_takes(
+def _takes(
     system: System, speakers: Sequence[Sequence[Excerpt]], workers: Workers, seed: int, staging: Staging
 ) -> tuple[np.ndarray, ...]:
     """The takes' labels, and their prints as heard directly and by telephone."""
@@ -126,9 +127,9 @@ def _trials(
     to_enrolled = among_enrolled[others, first[:, None]]
     company = Company(
         present.sum(1),
-        _median(to_enrolled, present),
-        _median(scores[others, second[:, None]], present),
-        _median(np.hstack([among_enrolled[others, neighbours], to_enrolled]), np.hstack([pairs, present])),
+        median_of(to_enrolled, present),
+        median_of(scores[others, second[:, None]], present),
+        median_of(np.hstack([among_enrolled[others, neighbours], to_enrolled]), np.hstack([pairs, present])),
     )
     enrolled_seconds, test_seconds = enrolled_prints["seconds"][first, NARROW], test_prints["seconds"][second, NARROW]
     outlines = compact.cosines(enrolled_prints["compact"], test_prints["compact"])
@@ -174,7 +175,3 @@ def _others(pool: np.ndarray, first: np.ndarray, second: np.ndarray, shared: Boo
     speakers = pool["speaker"][others]
     usable = (others >= 0) & (speakers != first["speaker"][:, None]) & (speakers != second["speaker"][:, None])
     return np.where(usable & (usable.cumsum(1) <= rng.choice(_COMPANY_SIZES, (count, 1))), others, -1)
-
-
-def _median(scores: Floats, present: Bools) -> Floats:
-    return np.asarray(np.ma.median(np.ma.masked_array(scores, ~present), axis=1).filled(0))  # type: ignore[no-untyped-call]
