@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from benchmarks.speed.inputs import ENROLLED, LONG_HOURS, SMALL_FILES, TRAINED
+from benchmarks.speed.inputs import ENROLLED, LONG_HOURS, SMALL_FILES
 from benchmarks.speed.peers import librosa_mfcc
 from benchmarks.speed.results import Check, Comparison
 from benchmarks.speed.timing import command, process
@@ -38,15 +38,19 @@ def cores_files(inputs, _):
 
 
 def cores_long(inputs, _):
-    yield _two_cores("`track`, the shows as one WAV", "track", inputs.long_wav, "--gallery", inputs.gallery, rounds=3)
+    for file in map(inputs.long_wav, [(1,), (1, 0.85)]):
+        work = f"`track`, one WAV of {Recording(file).duration() / 3600:.1f} h"
+        yield _two_cores(work, "track", file, "--gallery", inputs.gallery, rounds=3)
     yield _two_cores(f"`track`, one MP3 of {LONG_HOURS} h", "track", inputs.long_mp3, "--gallery", inputs.gallery)
 
 
 def cores_train(inputs, _):
-    with inputs.scratch() as folder:
-        one, two = (command("train", inputs.corpus, "--output", folder / str(n), "--jobs", n) for n in (1, 2))
-        check = Check("The same model", Model(folder / "1").digest == Model(folder / "2").digest)
-    yield Comparison(f"Two cores: `train`, {TRAINED} speakers", two.wall, "one core", one.wall, 1.6, 1.85, check)
+    for speakers in (16, 64):
+        corpus = inputs.corpus(speakers)
+        with inputs.scratch() as folder:
+            one, two = (command("train", corpus, "--output", folder / str(n), "--jobs", n) for n in (1, 2))
+            check = Check("The same model", Model(folder / "1").digest == Model(folder / "2").digest)
+        yield Comparison(f"Two cores: `train`, {speakers} speakers", two.wall, "one core", one.wall, 1.6, 1.85, check)
 
 
 @cache

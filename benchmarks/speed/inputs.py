@@ -5,7 +5,7 @@ import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +20,12 @@ from voxtrace.features.speech import speech_pieces
 from voxtrace.gmm import em
 from voxtrace.gmm.mixture import Mixture
 from voxtrace.gmm.statistics import Statistics
+from voxtrace.training.channels import at_speed
 
 FRONT_END = FrontEnd(cepstra=19, derivatives=2, energy=True)  # 60 values
 COMPONENTS, MODELS, RELEVANCE = 512, 250, 16
 UTTERANCE, UTTERANCES = 3000, 20
-ENROLLED, SMALL_FILES, TRIAL_SIDES, TRAINED = 279, 5000, 1000, 16
+ENROLLED, SMALL_FILES, TRIAL_SIDES = 279, 5000, 1000
 LONG_HOURS = 3
 
 
@@ -116,26 +117,22 @@ class Inputs:
         """The first show over and over, as 44.1 kHz stereo at 128 kbit/s."""
         return self._made("long.mp3", self._make_mp3)
 
-    @cached_property
-    def long_wav(self):
-        """All the shows, end to end."""
+    def long_wav(self, speeds):
+        """All the shows end to end, once at each speed. Another speed makes other voices."""
 
         def make(path):
             with soundfile.SoundFile(path, "w", RATE, 1) as sound:
-                for show in self.shows:
-                    sound.write(Recording(show).read())
+                for speed, show in product(speeds, self.shows):
+                    sound.write(at_speed(Recording(show).read(), speed))
 
-        return self._made("long.wav", make)
+        return self._made(f"long-{len(speeds)}.wav", make)
 
-    @cached_property
-    def corpus(self):
-        """A few of the training speakers."""
-
+    def corpus(self, speakers):
         def make(path):
-            for folder in _folders(self.train)[:TRAINED]:
+            for folder in _folders(self.train)[:speakers]:
                 shutil.copytree(folder, path / folder.name, copy_function=shutil.copyfile)
 
-        return self._made("corpus", make)
+        return self._made(f"corpus-{speakers}", make)
 
     @contextmanager
     def scratch(self):
