@@ -111,3 +111,14 @@ def test_a_frame_that_decodes_to_a_roar_is_silenced(tmp_path, made):
     assert len(heard) == len(frames) * 1152 // 3
     assert abs(heard).max() < 1
     assert heard[:110_000].std() == pytest.approx(heard[120_000:].std(), rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("at", "new"),
+    [(120, bytes(36)), (120, b"GOGO"), (0, b"VBRI\0\1"), (7, b"\0"), (12, bytes(4))],
+    ids=["no LAME tag", "another encoder", "VBRI", "no fields", "wrong size"],
+)
+def test_an_unusual_first_frame_shifts_nothing(made, taken, at, new):
+    content = made(layout="stereo")
+    at += content.index(b"Info")
+    assert not taken(content[:at] + new + content[at + len(new) :])

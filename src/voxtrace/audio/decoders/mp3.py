@@ -16,7 +16,8 @@ from voxtrace.audio.decoders.base import DAMAGED, Block, Decoder, Input
 from voxtrace.audio.decoders.sndfile import Sndfile
 
 LEAST_SIZE = 1 << 20  # bytes; a shorter file has little to gain
-STATED_FRAMES = re.compile(rb"\xff.{12,37}?(?:Xing|Info)\0\0\0[\1\3\5\7\x09\x0b\x0d\x0f](....)", re.DOTALL)
+SUMMARY = re.compile(rb"Xing|Info|VBRI")  # a first frame that describes the file, and holds no sound
+LAME_SUMMARY = re.compile(rb".{13,36}?(?:Xing|Info)\0\0\0\x0f(....)(....).{104}(?:LAME|Lav[cf])", re.DOTALL)
 STEP = 1 << 20
 WILD = 16  # times full scale; a frame whose content is damaged can decode to anything
 # ISO 11172-3 and 13818-3, layer III, by the header's two bits for the version.
@@ -30,9 +31,10 @@ def recognise(data: Input) -> Decoder | None:
         return None
     start = _tag_size(data.peek(10))
     data.seek(start)
-    stated, (length, kind) = STATED_FRAMES.match(data.peek(64)), _frame(data.peek(4))
+    head = data.peek(192)
+    stated, (length, kind) = SUMMARY.search(head[:42]), _frame(head[:4])
     count = _count_frames(data, kind) if length else None
-    if count and (not stated or count == 1 + int.from_bytes(stated[1])) and (sound := _opened(data, start)):
+    if count and (not stated or _is_true_summary(head, count, data.tell() - start)) and (sound := _opened(data, start)):
         if stated or sound.frames >= count * _samples(sound.samplerate):  # a guess, from the first frame's size
             return Mp3(sound, data)
         sound.close()
@@ -54,6 +56,13 @@ class Mp3(Sndfile):
 def _is_all_of_a_file(data: Input) -> bool:
     raw = getattr(data.file, "raw", None)
     return isinstance(raw, io.FileIO) and os.fstat(raw.fileno()).st_size == data.size
+
+
+def _is_true_summary(head: bytes, frames: int, size: int) -> bool:
+    """Only by LAME's do both libraries trim the start alike. libsndfile prints a complaint if its size is 1% off."""
+    if not (stated := LAME_SUMMARY.match(head)):
+        return False
+    return frames == 1 + int.from_bytes(stated[1]) and abs(size - int.from_bytes(stated[2])) < size / 200
 
 
 def _tag_size(head: bytes) -> int:
