@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+import time
 from textwrap import dedent
 
 import pytest
@@ -53,6 +54,34 @@ def test_stopping_early_closes_the_source():
     next(ahead)
     ahead.close()
     assert closed.wait(10)
+
+
+def test_stopping_early_does_not_wait_for_a_silent_source():
+    reading, spoke, ended = threading.Event(), threading.Event(), threading.Event()
+
+    def items():
+        yield 1
+        reading.set()
+        spoke.wait(10)
+        ended.set()
+
+    ahead = Workers(2).ahead(items())
+    next(ahead)
+    reading.wait(10)
+    ahead.close()
+    assert not ended.is_set()
+    spoke.set()
+
+
+def test_an_interruption_can_wait_until_the_source_is_out_of_use():
+    threads = []
+    ahead = Workers(2).ahead(
+        (threads.append(threading.current_thread()) or time.sleep(0.05) for _ in range(9)), wait=True
+    )
+    next(ahead)
+    with pytest.raises(KeyboardInterrupt):
+        ahead.throw(KeyboardInterrupt)
+    assert not threads[0].is_alive()
 
 
 def in_script(code, **options):

@@ -71,20 +71,21 @@ class Workers:
         with local(count, work) if self.scheduler is None else cluster.executor(self.scheduler, work) as start:
             yield partial(_in_order, start, 4 * count)
 
-    def ahead(self, items: Iterable[Item], depth: int = 1) -> Generator[Item, None, None]:
-        """The same items. Given a second core, a thread makes up to `depth` more while one is in use."""
+    def ahead(self, items: Iterable[Item], depth: int = 1, *, wait: bool = False) -> Generator[Item, None, None]:
+        """The same items. Given a second core, a thread makes up to `depth` more while one is in use.
+
+        With `wait`, stopping early waits for that thread. That is not for a pipe, which may stay silent.
+        """
         if (self.jobs or cores.available()) == 1:
             yield from items
             return
-        source, executor, wait = iter(items), ThreadPoolExecutor(1), True
+        source, executor = iter(items), ThreadPoolExecutor(1)
         try:
             pending = deque(executor.submit(list, islice(source, 1)) for _ in range(depth))
             while made := pending.popleft().result():
                 pending.append(executor.submit(list, islice(source, 1)))
                 yield made.pop()
-        except KeyboardInterrupt:
-            wait = False  # the thread may be reading a silent pipe
-            raise
+            wait = True  # while the thread lingers, nothing is forked
         finally:
             executor.shutdown(wait, cancel_futures=True)
 

@@ -130,7 +130,7 @@ class Recording:
             for number, decoder in enumerate(decoders(data)):
                 with closing(decoder):
                     position += decoder.seek(early) * RATE if number == 0 and early else 0
-                    with closing(workers.ahead(decoder.blocks(), _BLOCKS_AHEAD)) as decoded:
+                    with closing(workers.ahead(decoder.blocks(), _BLOCKS_AHEAD, wait=True)) as decoded:
                         position = yield from self._converted(decoded, position)
 
     def _converted(self, blocks: Iterable[Block], position: int) -> Generator[tuple[int, Floats], None, int]:
