@@ -143,6 +143,14 @@ def test_warnings_and_errors_come_back_from_a_fork():
     """) == ["warning-0", "warning-1", "damaged"]
 
 
+def test_paths_that_cannot_be_pickled_are_taken(tmp_path):
+    for name in "abcde":
+        (tmp_path / name).touch()
+    assert said(
+        f"print(len(list(voxtrace.Recognizer(workers=workers).track_each(os.scandir({str(tmp_path)!r})))))"
+    ) == ["5"]
+
+
 @linux
 def test_a_killed_worker_is_an_error_and_not_a_hang():
     assert "memory;" in said("""

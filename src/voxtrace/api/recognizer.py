@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -268,5 +269,5 @@ def _several(audio: Iterable[Audio]) -> list[Recording]:
 
 
 def _portable(recordings: Iterable[Recording]) -> bool:
-    """Another process can open a file, but can't take over a stream."""
-    return all(isinstance(each.source, str | os.PathLike) for each in recordings)
+    """Another process can open a file, but can't take over a stream, or be sent a path such as `os.scandir`'s."""
+    return all(isinstance(each.source, str | PurePath) for each in recordings)
