@@ -152,6 +152,29 @@ def test_paths_that_cannot_be_pickled_are_taken(tmp_path):
 
 
 @linux
+@pytest.mark.parametrize("ends", ["os.pipe()", "[end.detach() for end in __import__('socket').socketpair()]"])
+def test_workers_do_not_hold_the_programs_pipes_open(ends):
+    assert said(f"""
+        signal.alarm(20)
+        reading, writing = {ends}
+        results = workers.map(lambda _: os.getpid(), range(30), fork=True)
+        print(next(results) == os.getpid())
+        os.close(writing)
+        print(os.read(reading, 1))
+    """) == ["False", "b''"]
+
+
+@linux
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_the_programs_signal_handler_does_not_run_in_workers(name):
+    assert said(f"""
+        parent = os.getpid()
+        signal.signal(signal.{name}, lambda *_: os.getpid() == parent or os.write(1, b"again "))
+        print(len(list(workers.map(lambda _: os.kill(os.getpid(), signal.{name}), range(9), fork=True))))
+    """) == ["9"]
+
+
+@linux
 def test_a_killed_worker_is_an_error_and_not_a_hang():
     assert "memory;" in said("""
         try:

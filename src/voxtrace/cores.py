@@ -5,13 +5,15 @@ Each executor yields a function that starts the work on an item, and returns one
 
 import os
 import signal
+import stat
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from voxtrace.errors import VoxtraceError
@@ -67,21 +69,39 @@ def _forked(cores: int, work: Callable[[Any], Any]) -> Executor | None:
     # A fork would inherit other threads' locks for good, and macOS's own libraries don't survive one.
     if sys.platform != "linux" or threading.active_count() > 1:
         return None
+    if callable(signal.getsignal(signal.SIGTERM)):  # it means to outlive a signal that its workers must obey
+        return None
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
     if multiprocessing.current_process().daemon:  # it may have no children
         return None
     try:
-        return ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), _adopt, (work,))
+        return ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), _adopt, (work, _outlets()))
     except (OSError, NotImplementedError):  # some containers have no semaphores
         return None
 
 
-def _adopt(work: Callable[[Any], Any]) -> None:
+def _outlets() -> list[int]:
+    """The program's sockets and writing ends of pipes, whose readers see no end while any process holds them."""
+    outlets = []
+    for link in Path("/proc/self/fd").iterdir():
+        with suppress(FileNotFoundError):  # the listing's own descriptor
+            writable = link.lstat().st_mode & stat.S_IWUSR
+            if int(link.name) > 2 and writable and (link.is_fifo() or link.is_socket()):
+                outlets.append(int(link.name))
+    return outlets
+
+
+def _adopt(work: Callable[[Any], Any], outlets: list[int]) -> None:
     global _work
     _work = work
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    for number in signal.valid_signals():
+        if callable(signal.getsignal(number)):  # Ctrl-C and the program's own signals are for the parent to handle
+            signal.signal(number, signal.SIG_IGN)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for outlet in outlets:
+        os.dup2(nowhere, outlet)  # closing would free a number that some object still takes for its own
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
