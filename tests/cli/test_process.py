@@ -58,3 +58,12 @@ def test_progress_shows_on_a_terminal_and_is_erased(gallery):
     os.close(theirs)
     assert b"Tracking [" in shown
     assert shown.endswith(b"\r\x1b[K")
+
+
+def test_a_warning_is_given_once_though_a_report_reads_the_file_again(gallery, tmp_path):
+    soundfile.write(wav := io.BytesIO(), clip("John"), 16000, format="WAV")
+    files = [tmp_path / f"{name}.wav" for name in "abcde"]
+    for file in files:
+        file.write_bytes(wav.getvalue()[:64000])
+    command = [*VOXTRACE, "track", *files, "--jobs", "2", "--report", tmp_path / "page.html"]
+    assert subprocess.run(command, capture_output=True, check=True).stderr.count(b"cut short") == len(files)

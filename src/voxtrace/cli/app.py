@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -61,7 +62,8 @@ def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", VoxtraceWarning)
-        warnings.showwarning = lambda message, *_, **__: console.note(f"warning: {message}")
+        once = cache(console.note)  # a worker's warning would come again when a report reads the same file
+        warnings.showwarning = lambda message, *_, **__: once(f"warning: {message}")
         try:
             status = _invoke(arguments)
             sys.stdout.flush()
