@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+import time
 from textwrap import dedent
 
 import pytest
@@ -53,6 +54,34 @@ def test_stopping_early_closes_the_source():
     next(ahead)
     ahead.close()
     assert closed.wait(10)
+
+
+def test_stopping_early_does_not_wait_for_a_silent_source():
+    reading, spoke, ended = threading.Event(), threading.Event(), threading.Event()
+
+    def items():
+        yield 1
+        reading.set()
+        spoke.wait(10)
+        ended.set()
+
+    ahead = Workers(2).ahead(items())
+    next(ahead)
+    reading.wait(10)
+    ahead.close()
+    assert not ended.is_set()
+    spoke.set()
+
+
+def test_an_interruption_can_wait_until_the_source_is_out_of_use():
+    threads = []
+    ahead = Workers(2).ahead(
+        (threads.append(threading.current_thread()) or time.sleep(0.05) for _ in range(9)), wait=True
+    )
+    next(ahead)
+    with pytest.raises(KeyboardInterrupt):
+        ahead.throw(KeyboardInterrupt)
+    assert not threads[0].is_alive()
 
 
 def in_script(code, **options):
@@ -112,6 +141,37 @@ def test_warnings_and_errors_come_back_from_a_fork():
             except voxtrace.AudioError as error:
                 print(*(each.message for each in caught), error)
     """) == ["warning-0", "warning-1", "damaged"]
+
+
+def test_paths_that_cannot_be_pickled_are_taken(tmp_path):
+    for name in "abcde":
+        (tmp_path / name).touch()
+    assert said(
+        f"print(len(list(voxtrace.Recognizer(workers=workers).track_each(os.scandir({str(tmp_path)!r})))))"
+    ) == ["5"]
+
+
+@linux
+@pytest.mark.parametrize("ends", ["os.pipe()", "[end.detach() for end in __import__('socket').socketpair()]"])
+def test_workers_do_not_hold_the_programs_pipes_open(ends):
+    assert said(f"""
+        signal.alarm(20)
+        reading, writing = {ends}
+        results = workers.map(lambda _: os.getpid(), range(30), fork=True)
+        print(next(results) == os.getpid())
+        os.close(writing)
+        print(os.read(reading, 1))
+    """) == ["False", "b''"]
+
+
+@linux
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_the_programs_signal_handler_does_not_run_in_workers(name):
+    assert said(f"""
+        parent = os.getpid()
+        signal.signal(signal.{name}, lambda *_: os.getpid() == parent or os.write(1, b"again "))
+        print(len(list(workers.map(lambda _: os.kill(os.getpid(), signal.{name}), range(9), fork=True))))
+    """) == ["9"]
 
 
 @linux
