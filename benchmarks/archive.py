@@ -231,10 +231,13 @@ def identify(protocol, scratch):
     real = system.as_prints(Voiceprints(file, system, key, voxtrace.Workers()).load(gallery.names()))
 
     class Synthetic(System):
-        def voiceprint(self, pieces):
+        def probe(self, pieces):
             record = synthetic_print(real[rng.integers(len(real), size=1)], rng)
             record["compact"] = synthetic_compacts(np.float32(real["compact"]), 1, rng)
-            return record.view(np.int8)
+            return record
+
+        def prints(self, evidence):
+            return np.concatenate(evidence)
 
     samples = file.speech(gallery.names()[0]).samples[0][:16000]
     file.add(NewClip(f"synthetic {number}", "", 1.0, "", samples) for number in range(9990))

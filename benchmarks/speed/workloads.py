@@ -1,7 +1,9 @@
 """Each command and its API call, on one core, on inputs unlike the shows."""
 
+import json
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -69,11 +71,29 @@ def small_files(inputs, _):
 
 
 def long_mp3(inputs, _):
-    file, show = inputs.long_mp3, inputs.shows[0]
+    title, file, show, decoding = f"{LONG_HOURS} h MP3", inputs.long_mp3, inputs.shows[0], _decoding([inputs.long_mp3])
+    fresh = partial(Recognizer, inputs.gallery, workers=ONE)
     run = on_cores(1, "track", file, "--gallery", inputs.gallery)
-    seconds, _ = best(lambda: Recognizer(inputs.gallery, workers=ONE).track(file), 1)
+    seconds, _ = best(lambda: fresh().track(file), 1)
     check = named_rightly(inputs, [turn | {"file": str(show)} for turn in records(run) if turn["start"] < 600], [show])
-    yield _row(f"{LONG_HOURS} h MP3", "track", run, seconds, _decoding([file]), check)
+    yield _row(title, "track", run, seconds, decoding, check)
+
+    with inputs.scratch() as folder:
+        page, using = folder / "page.html", ("--gallery", inputs.gallery)
+        run, seconds, _ = _side_by_side(
+            ("track", file, *using, "--report", page),
+            lambda: voxtrace.write_report(folder / "api.html", [fresh().track(file)], [file]),
+        )
+        check = at_least(1, page.stat().st_size / 1e6, "A page of {:.0f} MB")
+        yield _row(title, "track --report", run, seconds, 2 * decoding, check)
+
+        count = LONG_HOURS * 900
+        (cues := folder / "cues.json").write_text(
+            json.dumps({"segments": [{"start": 4 * at, "end": 4 * at + 4, "text": "Hello"} for at in range(count)]})
+        )
+        run, seconds, _ = _side_by_side(("label", cues, file, *using), lambda: voxtrace.label(cues, file, fresh()))
+        check = Check(f"Keeps all {count:,} cues", run.output.count("Hello") == count)
+        yield _row(title, "label", run, seconds, decoding, check)
 
 
 def trials(inputs, _):
@@ -117,6 +137,15 @@ def large_gallery(inputs, _):
     run = command("speakers", "list", "--gallery", gallery, "--json", rounds=3)
     seconds, _ = best(lambda: Gallery(gallery).speakers(), 3)
     yield _row(title, "speakers list", run, seconds, 0, Check("Lists all", len(records(run)) == len(names)))
+
+    with inputs.scratch() as folder:
+        copies = folder / "a.db", folder / "b.db"
+        run, seconds, _ = _side_by_side(
+            ("speakers", "import", gallery, "--gallery", copies[0]),
+            lambda: Gallery(copies[1], workers=ONE).import_from(gallery),
+        )
+        whole = all(Gallery(copy).names() == names for copy in copies)
+    yield _row(title, "speakers import", run, seconds, 0, Check("Imports all", whole))
 
 
 def _side_by_side(arguments, call):

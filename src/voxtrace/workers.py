@@ -53,8 +53,7 @@ class Workers:
         """
         total = len(items) if isinstance(items, Sized) else None
         self.report(task, 0, total)
-        few = total == 0 or (total == 1 and self.scheduler is None)
-        with (Workers(1) if few else self).team(work, fork and (total or 0) > _WORTH_FORKING) as results:
+        with self._enough_for(total).team(work, fork and (total or 0) > _WORTH_FORKING) as results:
             for done, result in enumerate(results(items), 1):
                 self.report(task, done, total)
                 yield result
@@ -70,6 +69,11 @@ class Workers:
             return
         with local(count, work) if self.scheduler is None else cluster.executor(self.scheduler, work) as start:
             yield partial(_in_order, start, 4 * count)
+
+    def _enough_for(self, items: int | None) -> "Workers":
+        if items == 0:
+            return Workers(1)
+        return self if items is None or self.scheduler is not None else Workers(min(self.cores, items))
 
     def ahead(self, items: Iterable[Item], depth: int = 1, *, wait: bool = False) -> Generator[Item, None, None]:
         """The same items. Given a second core, a thread makes up to `depth` more while one is in use.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from voxtrace.api.excerpts import MOST_SPEECH, Excerpt
 from voxtrace.api.model import Model
-from voxtrace.audio import Recording
+from voxtrace.audio import RATE, Recording
 from voxtrace.errors import SeveralVoicesError, TooLittleSpeechError
 from voxtrace.store.gallery import Clip, NewClip
-from voxtrace.tracking.soloist import several_voices
+from voxtrace.tracking.soloist import SHORTEST, several_voices
 
 ENOUGH = 40.0
 """Seconds of speech beyond which more helps little."""
@@ -77,7 +77,7 @@ def listen(
         elif (excerpt := Excerpt.of(recording, spans)).digest in excerpts:
             repeated.append(recording.name)
         else:
-            if checker and excerpt.digest not in known:
+            if checker and excerpt.digest not in known and len(excerpt.samples) >= SHORTEST * RATE:
                 _refuse_several(excerpt, checker)
             excerpts[excerpt.digest] = excerpt
             seconds += excerpt.seconds

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,10 @@ from voxtrace.scoring.roster import LARGE, Roster
 from voxtrace.scoring.system import System
 from voxtrace.spaces.base import Space
 from voxtrace.store.gallery import GalleryFile
-from voxtrace.workers import Workers
+from voxtrace.workers import Workers, shares
 
 _AT_ONCE = 200  # speakers to a transaction, so that an interruption loses little
+_BATCH = 16  # speakers that share one pass over the cohort
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,23 +44,32 @@ class Voiceprints:
 
     def _rows(self, key: str, names: Sequence[str], everyone: bool = False) -> Floats:
         blobs = self.gallery.voiceprints(key, None if everyone else names)
-        made = self.workers.map(self._made, [name for name in names if not blobs.get(name)], "Making voiceprints")
+        missing = shares([name for name in names if not blobs.get(name)], _BATCH)
+        made = chain.from_iterable(self.workers.map(self._made, missing, "Making voiceprints", fork=True))
         while batch := list(islice(made, _AT_ONCE)):
             for kind in batch[0][2]:
                 self.gallery.cache_voiceprints(kind, {revision: by_key[kind] for _, revision, by_key in batch})
             blobs.update((name, by_key[key]) for name, _, by_key in batch)
         return _unpacked([blobs[name] or b"" for name in names])
 
-    def _made(self, name: str) -> tuple[str, int, dict[str, bytes]]:
-        speech = self.gallery.speech(name)
-        pieces = [piece for clip in speech.samples for piece in speech_pieces([clip / np.float32(32768)])]
-        if not pieces:
-            raise StoreError(f"{self.gallery.name}: no speech is found in the clips of {name!r}; enrol them again")
-        voiceprint = self.space.voiceprint(pieces)
-        by_key = {self.key: _packed(voiceprint)}
-        if isinstance(self.space, System):
-            by_key[self._compact_key] = _packed(self.space.as_prints(voiceprint)["compact"])
-        return name, speech.revision, by_key
+    def _made(self, names: Sequence[str]) -> list[tuple[str, int, dict[str, bytes]]]:
+        """For each speaker, the revision of their speech, and what to cache under each key."""
+        space, revisions, heard = self.space, [], list[Any]()
+        for name in names:
+            speech = self.gallery.speech(name)
+            pieces = [piece for clip in speech.samples for piece in speech_pieces([clip / np.float32(32768)])]
+            if not pieces:
+                raise StoreError(f"{self.gallery.name}: no speech is found in the clips of {name!r}; enrol them again")
+            revisions.append(speech.revision)
+            heard.append(space.probe(pieces) if isinstance(space, System) else space.voiceprint(pieces))
+        if isinstance(space, System):
+            blobs = [
+                {self.key: _packed(each.view(np.int8)), self._compact_key: _packed(each["compact"])}
+                for each in space.prints(heard)[:, None]
+            ]
+        else:
+            blobs = [{self.key: _packed(voiceprint)} for voiceprint in heard]
+        return list(zip(names, revisions, blobs, strict=True))
 
 
 def _packed(voiceprint: Floats | Ints) -> bytes:

@@ -8,6 +8,8 @@ from voxtrace.timeline import Turn
 from voxtrace.tracking.diarization import diarize
 
 _LEAST_SECONDS = 5.0
+SHORTEST = 2 * _LEAST_SECONDS
+"""Seconds. Less audio can't hold enough of two voices."""
 _LEAST_SHARE = 0.08
 _CLEARLY_OTHER = -4.5  # one person on two days seldom scores lower
 

@@ -51,8 +51,6 @@ class Windows:
 
     def __init__(self, pace: Pace) -> None:
         self._pace = pace
-        # Once so large a block has been freed, glibc reuses each window's memory, and doesn't map it afresh.
-        np.empty(30 << 20, np.uint8)
         self.samples = 0
         """How many have been fed."""
         self._waiting: list[Floats] = []

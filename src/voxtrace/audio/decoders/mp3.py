@@ -19,7 +19,7 @@ LEAST_SIZE = 1 << 20  # bytes; a shorter file has little to gain
 SUMMARY = re.compile(rb"Xing|Info|VBRI")  # a first frame that describes the file, and holds no sound
 LAME_SUMMARY = re.compile(rb".{13,36}?(?:Xing|Info)\0\0\0\x0f(....)(....).{104}(?:LAME|Lav[cf])", re.DOTALL)
 STEP = 1 << 20
-WILD = 16  # times full scale; a frame whose content is damaged can decode to anything
+WILD = 4  # times full scale; a frame whose content is damaged can decode to anything
 # ISO 11172-3 and 13818-3, layer III, by the header's two bits for the version.
 RATES = {3: (44100, 48000, 32000), 2: (22050, 24000, 16000), 0: (11025, 12000, 8000)}
 KILOBITS = 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320
