@@ -1,5 +1,6 @@
 """Samples → mel filterbank energies, framed and filtered as Kaldi does, so that networks can share them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -17,6 +18,7 @@ FRAMES_PER_SECOND = RATE // HOP
 _FFT = 512
 _PRE_EMPHASIS = 0.97
 _BLOCK = 512  # frames at a time: few enough to stay in cache, and enough that threads seldom wait for each other
+_BANDS_AT_ONCE = 8
 
 
 def frame_count(samples: int) -> int:
@@ -44,10 +46,15 @@ class Filterbank:
         return self.knee * np.expm1(self._edges[1:-1])
 
     @cached_property
-    def _triangles(self) -> Floats:
-        """(FFT bins, bands), scaled to undo the orthonormal FFT."""
-        distance = self._warp(np.fft.rfftfreq(_FFT, 1 / RATE))[:, None] - self._edges[1:-1]
-        return np.asarray(_FFT * np.maximum(0, 1 - abs(distance) / (self._edges[1] - self._edges[0])), np.float32)
+    def _triangles(self) -> list[tuple[slice, slice, Floats]]:
+        """For each few bands: their place, the real and imaginary parts that they cover, and those parts' weights."""
+        distance = self._warp(np.fft.rfftfreq(_FFT, 1 / RATE)).repeat(2)[:, None] - self._edges[1:-1]
+        weights = _FFT * np.maximum(0, 1 - abs(distance) / (self._edges[1] - self._edges[0]))  # undoes the FFT's norm
+        groups = []
+        for bands in (slice(at, at + _BANDS_AT_ONCE) for at in range(0, self.bands, _BANDS_AT_ONCE)):
+            first, *_, last = np.flatnonzero(weights[:, bands].any(1))
+            groups.append((bands, slice(first, last + 1), weights[first : last + 1, bands].astype(np.float32)))
+        return groups
 
     @cached_property
     def _taper(self) -> Floats:
@@ -68,12 +75,20 @@ class Filterbank:
             raw = samples[start * HOP : (start + count - 1) * HOP + WINDOW]
             # Pre-emphasis is linear, so overlapping frames share it, and each frame's mean is taken out after it.
             np.subtract(raw[1:], _PRE_EMPHASIS * raw[:-1], out=emphasised[1 : len(raw)])
-            offsets = np.einsum("tn->t", sliding_window_view(raw, WINDOW)[::HOP]) * ((1 - _PRE_EMPHASIS) / WINDOW)
+            offsets = _frame_sums(raw) * ((1 - _PRE_EMPHASIS) / WINDOW)
             block = np.subtract(frames[:count], offsets[:, None], out=tapered[:count])
             block[:, 0] = (1 - _PRE_EMPHASIS) * raw[: count * HOP : HOP] - offsets
             block *= self._taper
             # NumPy's FFT stays in float32, eight times faster, only when it is given a norm.
             parts = np.fft.rfft(block, norm="ortho", out=spectra[:count]).view(np.float32)
             parts *= parts
-            np.matmul(parts[:, ::2] + parts[:, 1::2], self._triangles, out=power[start : start + count])
+            for bands, covered, weights in self._triangles:
+                np.matmul(parts[:, covered], weights, out=power[start : start + count, bands])
         return power
+
+
+def _frame_sums(samples: Floats) -> Floats:
+    """Frames overlap by whole runs of samples, which are summed once."""
+    run = math.gcd(WINDOW, HOP)
+    runs = samples.reshape(-1, run) @ np.ones(run, np.float32)
+    return np.convolve(runs, np.ones(WINDOW // run, np.float32), "valid")[:: HOP // run]
