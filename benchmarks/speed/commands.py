@@ -2,7 +2,6 @@
 
 import json
 import sys
-from functools import cache
 
 import numpy as np
 
@@ -12,10 +11,15 @@ from benchmarks.speed.results import Check, Comparison
 from benchmarks.speed.timing import command, process
 from voxtrace import Model, Recording
 
+_TURNS = 5  # the two sides alternate, since a shared machine's speed drifts
+
 
 def track(inputs, _):
-    theirs = sum(librosa_mfcc(Recording(show).read(), rounds=3)[0] for show in inputs.shows)
-    run = command("track", *inputs.shows, "--gallery", inputs.gallery, "--json", "--jobs", 1, rounds=3)
+    yardsticks, runs = [], []
+    for _ in range(_TURNS):
+        yardsticks.append([librosa_mfcc(Recording(show).read(), rounds=1)[0] for show in inputs.shows])
+        runs.append(command("track", *inputs.shows, "--gallery", inputs.gallery, "--json", "--jobs", 1))
+    theirs, run = np.min(yardsticks, axis=0).sum(), min(runs, key=lambda run: run.cpu)
     check = named_rightly(inputs, records(run), inputs.shows)
     minutes = sum(Recording(show).duration() for show in inputs.shows) / 60
     work = f"`track`, {minutes:.0f} min, {ENROLLED} speakers"
@@ -32,7 +36,7 @@ def verify(inputs, _):
 
 def cores_files(inputs, _):
     yield _two_cores(
-        f"`track`, {len(inputs.shows)} shows", "track", *inputs.shows, "--gallery", inputs.gallery, rounds=3
+        f"`track`, {len(inputs.shows)} shows", "track", *inputs.shows, "--gallery", inputs.gallery, rounds=_TURNS
     )
     yield _two_cores(f"`identify`, {SMALL_FILES:,} files", "identify", inputs.small_folder, "--gallery", inputs.gallery)
 
@@ -40,8 +44,10 @@ def cores_files(inputs, _):
 def cores_long(inputs, _):
     for file in map(inputs.long_wav, [(1,), (1, 0.85)]):
         work = f"`track`, one WAV of {Recording(file).duration() / 3600:.1f} h"
-        yield _two_cores(work, "track", file, "--gallery", inputs.gallery, rounds=3)
-    yield _two_cores(f"`track`, one MP3 of {LONG_HOURS} h", "track", inputs.long_mp3, "--gallery", inputs.gallery)
+        yield _two_cores(work, "track", file, "--gallery", inputs.gallery, rounds=_TURNS)
+    yield _two_cores(
+        f"`track`, one MP3 of {LONG_HOURS} h", "track", inputs.long_mp3, "--gallery", inputs.gallery, rounds=3
+    )
 
 
 def cores_train(inputs, _):
@@ -53,14 +59,13 @@ def cores_train(inputs, _):
         yield Comparison(f"Two cores: `train`, {speakers} speakers", two.wall, "one core", one.wall, 1.6, 1.85, check)
 
 
-@cache
-def on_cores(jobs, *arguments, rounds=1):
-    """Cached, since the long runs serve both tables."""
-    return command(*arguments, "--json", "--jobs", jobs, rounds=rounds, statuses=(0, 2))
+def on_cores(jobs, *arguments):
+    return command(*arguments, "--json", "--jobs", jobs, statuses=(0, 2))
 
 
-def _two_cores(work, *arguments, **options):
-    one, two = (on_cores(jobs, *arguments, **options) for jobs in (1, 2))
+def _two_cores(work, *arguments, rounds=1):
+    runs = [[on_cores(jobs, *arguments) for jobs in (1, 2)] for _ in range(rounds)]
+    one, two = (min(side, key=lambda run: run.wall) for side in zip(*runs, strict=True))
     check = Check("The same output", bool(one.output) and one.output == two.output)
     return Comparison(f"Two cores: {work}", two.wall, "one core", one.wall, 1.6, 1.85, check)
 
