@@ -38,7 +38,8 @@ def cores_files(inputs, _):
     yield _two_cores(
         f"`track`, {len(inputs.shows)} shows", "track", *inputs.shows, "--gallery", inputs.gallery, rounds=_TURNS
     )
-    yield _two_cores(f"`identify`, {SMALL_FILES:,} files", "identify", inputs.small_folder, "--gallery", inputs.gallery)
+    work = f"`identify`, {SMALL_FILES:,} files"  # twice, or only the first side would wait for the disk
+    yield _two_cores(work, "identify", inputs.small_folder, "--gallery", inputs.gallery, rounds=2)
 
 
 def cores_long(inputs, _):
