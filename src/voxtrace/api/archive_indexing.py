@@ -124,8 +124,9 @@ class Indexer:
             self.archive.add(heard)
             self.done.added += sum(len(copies) for copies, _, _ in heard)
         for copies, outcome in results:
-            for each in copies if isinstance(outcome, AudioError) else ():
-                self._fail(each.path, AudioError(str(outcome).replace(copies[0].path, each.path)))
+            if isinstance(outcome, AudioError):
+                for each in copies:
+                    self._fail(each.path, AudioError(str(outcome).replace(copies[0].path, each.path)))
 
     def _forget(self, unseen: Iterable[str], present: Sequence[str], prune: bool) -> None:
         """A file counts as deleted only if its folder still holds audio: otherwise a drive may not be mounted."""

@@ -115,7 +115,8 @@ class Judge:
         shortlists, others = self._shortlists(tests), some_of(len(self.roster.names))
         rows = np.unique(np.concatenate([*shortlists, others]))
         enrolled = self.space.as_prints(self.roster.voiceprints(rows))
-        llrs = llrs_in_company(self.space, enrolled, rows.searchsorted(others), tests, [slice(None)] * one_recording)
+        recordings = [slice(None)] if one_recording else []
+        llrs = llrs_in_company(self.space, enrolled, rows.searchsorted(others), tests, recordings)
         return [
             self._decision(shortlist, column[rows.searchsorted(shortlist)], seconds)
             for shortlist, column, seconds in zip(shortlists, llrs.T, tests["seconds"].max(1), strict=True)
