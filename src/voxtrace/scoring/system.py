@@ -177,9 +177,17 @@ class System:
     def _pauses(self) -> bool:
         return bool(self.backend and self.backend.pauses)
 
+    @cached_property
+    def _weighs_compact(self) -> bool:
+        """Only calibrations of format 1 do."""
+        calibrations = self.backend.calibrations if self.backend else ()
+        return any(name.startswith("compact") for each in calibrations for name in each.features)
+
     def _measures(self, first: Voiceprints, second: Voiceprints, band: int) -> Measures:
         nothing: Floats = np.zeros((1, 1), np.float32)
-        novelty = coarse = fine = pause_noise = nothing
+        compact_cosine = novelty = coarse = fine = pause_noise = nothing
+        if self._weighs_compact:
+            compact_cosine = compact.cosines(first.compact, second.compact, WIDE)
         if self.encoder.novelty_size:
             novelty = first.novelty[:, band] @ second.novelty[:, band].T
         if self._pauses:
@@ -189,7 +197,7 @@ class System:
             self._normalised(first, second, band),
             first.band_seconds[:, [band]],
             second.band_seconds[None, :, band],
-            compact.cosines(first.compact, second.compact, WIDE),
+            compact_cosine,
             compact.cosines(first.compact, second.compact, band, _LEADING_AXES),
             novelty,
             coarse,
