@@ -187,7 +187,7 @@ class Voices:
             forgetting.forget(roll.register, people, [each.speaker for each in people.values() if each.speaker])
             self._index.sweep(roll.register.db)
         try:
-            self._archive.database.compact()
+            self._archive.database.scrub()
             self._index.update()
         except UnwritableError as error:
             warnings.warn(f"{error}; fragments of what was erased may stay until the next erasure", VoxtraceWarning, 2)

@@ -11,6 +11,7 @@ from types import UnionType
 
 from voxtrace.core.errors import StoreError
 from voxtrace.core.files import PathLike
+from voxtrace.store.pages import DamagedPageError, leftovers
 
 TIMEOUT_SECONDS = 120.0  # to wait for another process's transaction
 CHECKED_BYTES = 1 << 28  # a file up to this size is checked throughout before it is first changed
@@ -91,10 +92,21 @@ class Database:
                 yield connection
                 connection.execute("COMMIT")
 
-    def compact(self) -> None:
-        """Rewrite the file. Deleted rows are already zeroed, but moving a row between pages can leave a copy behind."""
+    def scrub(self) -> None:
+        """Zero the stray copies of rows that SQLite leaves in unused space, so that nothing stays of deleted ones.
+
+        It changes no byte that SQLite reads, so it needs no journal, and an interruption harms nothing.
+        """
         with self._explaining_errors(), self._connect("mode=rw") as connection:
-            connection.execute("VACUUM")
+            connection.execute("PRAGMA journal_mode = DELETE")  # another program may have given it a write-ahead log
+            connection.execute("BEGIN EXCLUSIVE")  # closing our descriptor will then cost no other thread its lock
+            roots = [root for (root,) in connection.execute("SELECT rootpage FROM sqlite_master WHERE rootpage")]
+            with self.path.open("r+b") as file:
+                for part in leftovers(file, roots):
+                    file.seek(part.start)
+                    file.write(bytes(part.stop - part.start))
+                file.flush()
+                os.fsync(file.fileno())
 
     def damaged(self, detail: object) -> StoreError:
         return StoreError(f"{self.name}: the {self._schema.kind} is damaged: {' '.join(str(detail).split())}")
@@ -208,6 +220,8 @@ class Database:
             yield
         except OSError as error:
             raise StoreError(f"{self.name}: can't open the {kind}: {error.strerror or error}") from error
+        except DamagedPageError as error:
+            raise self.damaged(error) from error
         except UnicodeDecodeError as error:  # SQLite's message quotes the broken bytes
             raise self.damaged("its tables can't be read") from error
         except (sqlite3.ProgrammingError, sqlite3.InterfaceError):
