@@ -30,10 +30,10 @@ def test_one_verify_makes_only_the_voiceprint_that_it_needs(stale):
 
 
 def test_a_large_import_leaves_the_voiceprints_for_later(stale, tmp_path, monkeypatch):
-    monkeypatch.setattr("voxtrace.gallery.gallery.LARGE", 40)
-    with pytest.warns(VoxtraceWarning, match="42 speakers will be made when"):
+    monkeypatch.setattr("voxtrace.gallery.gallery.LARGE", 39)
+    with pytest.warns(VoxtraceWarning, match="40 speakers will be made when"):
         (other := Gallery(tmp_path / "other.db")).import_from(stale)
-    assert len(missing(other)) == 42
+    assert missing(other) == missing(stale)
 
 
 def test_making_them_all_shows_progress_and_resumes(stale):

@@ -120,14 +120,14 @@ def test_removal_leaves_no_trace(tmp_path):
     names = [f"<{chance.random()}>" for _ in range(300)]  # enough for pages to split and rows to move
     gallery.add([clip(name, seed, chance.randint(100, 5000)) for seed, name in enumerate(names)])
     gallery.cache_voiceprints("key", {gallery.speech(name).revision: name[::-1].encode() * 20 for name in names})
-    for seed in range(0, 300, 20):
+    for seed in chance.sample(range(300), 150):
         name = names[seed]
         noise = clip(name, seed).samples.astype(">i2").tobytes()  # FLAC can only store noise as it is
         traces = [name.encode(), name[::-1].encode(), b"take-%d." % seed, b"digest-%d." % seed, noise[40:60]]
-        assert all(trace in gallery.path.read_bytes() for trace in traces)
+        assert all(map(gallery.path.read_bytes().__contains__, traces))
         gallery.remove(name)
         assert list(tmp_path.iterdir()) == [gallery.path]
-        assert not any(trace in gallery.path.read_bytes() for trace in traces)
+        assert not any(map(gallery.path.read_bytes().__contains__, traces))
     assert gallery.path.stat().st_mode & 0o777 == 0o600
 
 
@@ -145,6 +145,19 @@ def test_export_and_import(gallery, tmp_path):
     assert [other.import_from(path) for path in (out, out, other.path)] == [{"Zoë": 1}, {"Zoë": 0}, {"Zoë": 0}]
     np.testing.assert_array_equal(other.speech("Zoë").samples, gallery.speech("Zoë").samples)
     assert other.model is None
+
+
+def test_voiceprints_are_copied_only_with_all_of_their_speech(gallery, tmp_path):
+    gallery.add([clip("Damaged", 4)])
+    for name in gallery.names():
+        cache(gallery, name, f"print of {name}".encode())
+    gallery.path.write_bytes(gallery.path.read_bytes().replace(b"print of Damaged", b"print of someone"))
+    gallery.export(out := tmp_path / "out.db", ["007", "007", "Damaged", "Zoë"])
+    assert GalleryFile(out).uncached("key") == {"Damaged"}
+    for held in ([clip("Zoë", 5)], [clip("Zoë", 3)]):
+        (other := GalleryFile(tmp_path / held[0].source)).add(held)
+        other.import_from(out)
+        assert other.voiceprints("key") == {"007": b"print of 007", "Damaged": None, "Zoë": None}
 
 
 def test_a_read_only_gallery_can_be_used(gallery, monkeypatch):

@@ -48,10 +48,11 @@ def export_compact(
     if os.path.lexists(path):
         raise StoreError(f"{os.fspath(path)}: it already exists; export writes a new file")
     _VOICEPRINTS.check(path)
-    voiceprints, lines = VoiceprintCache(file, Extractor.of(model), Workers()), []
-    for name in names:
-        compact = voiceprints.load([name]).compact.tobytes()
-        lines.append(json.dumps({"speaker": name, "model": model.digest, "voiceprint": compact.hex()}))
+    voiceprints = VoiceprintCache(file, Extractor.of(model), Workers()).compact(names)
+    lines = [
+        json.dumps({"speaker": name, "model": model.digest, "voiceprint": compact.tobytes().hex()})
+        for name, compact in zip(names, voiceprints, strict=True)
+    ]
     if Path(path).suffix.lower() == ".json":
         lines = ["[", ",\n".join(lines), "]"]
     with replacing(path) as scratch:

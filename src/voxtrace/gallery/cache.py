@@ -7,12 +7,14 @@ from itertools import chain, islice
 
 import numpy as np
 
+from voxtrace.core.arrays import Ints
 from voxtrace.core.errors import StoreError
 from voxtrace.embedding.voiceprints import Voiceprints
 from voxtrace.features.speech import Speech, speech_pieces
 from voxtrace.gallery.tables import GalleryFile, Pcm
 from voxtrace.models.extractor import Extractor
 from voxtrace.runtime.workers import Workers, shares
+from voxtrace.scoring.compact import SIZE
 from voxtrace.scoring.enrolled import LARGE, NOBODY, EnrolledSet
 
 _AT_ONCE = 32  # speakers to a transaction, so that an interruption loses little
@@ -30,12 +32,15 @@ class VoiceprintCache:
             return NOBODY
         if len(names) <= LARGE or not self.extractor.pipeline:
             return EnrolledSet.of(names, self.load(names))
-        codes = np.frombuffer(b"".join(self._blobs(self._compact_key, names, everyone=True)), np.int8)
-        compact = codes.reshape(len(names), -1).astype(np.float32)
+        compact = self.compact(names).astype(np.float32)
         return EnrolledSet(names, lambda rows: self.load([names[row] for row in rows]), compact)
 
     def load(self, names: Sequence[str]) -> Voiceprints:
         return self.extractor.scorer.from_bytes(self._blobs(self.extractor.key, names))
+
+    def compact(self, names: Sequence[str]) -> Ints:
+        """(speakers, 512). They have a key of their own, so that the full voiceprints need not be read."""
+        return np.frombuffer(b"".join(self._blobs(self._compact_key, names)), np.int8).reshape(len(names), SIZE)
 
     def missing(self) -> set[str]:
         """The speakers whose voiceprints are still to be made."""
@@ -50,8 +55,8 @@ class VoiceprintCache:
     def _compact_key(self) -> str:
         return f"{self.extractor.key} compact"
 
-    def _blobs(self, key: str, names: Sequence[str], everyone: bool = False) -> list[bytes]:
-        blobs = self.gallery.voiceprints(key, None if everyone else names)
+    def _blobs(self, key: str, names: Sequence[str]) -> list[bytes]:
+        blobs = self.gallery.voiceprints(key, names)
         missing = [name for name in names if not blobs.get(name)]
         blobs.update((name, by_key[key]) for name, _, by_key in self._making(missing))
         return [blobs[name] or b"" for name in names]

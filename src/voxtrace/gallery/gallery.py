@@ -219,11 +219,12 @@ class Gallery(os.PathLike[str]):
         """Add another gallery's clips, merging speakers of the same name. Returns how many were new for each."""
         model = self._model()
         added = self._file.import_from(path, model.reference)
-        if len(changed := [name for name, clips in added.items() if clips]) > LARGE:
-            cause = f"the voiceprints of {len(changed)} speakers will be made when they are first needed"
+        cache = self._cache(model, self._workers)
+        if len(lacking := cache.missing() & {name for name, clips in added.items() if clips}) > LARGE:
+            cause = f"the voiceprints of {len(lacking)} speakers will be made when they are first needed"
             warnings.warn(VoxtraceWarning(cause, "voiceprints_pending"), stacklevel=2)
         else:
-            self._cache(model, self._workers).fill(changed)
+            cache.fill(sorted(lacking))
         return added
 
     def use_model(self, model: Model | PathLike | None) -> None:

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,6 +82,15 @@ class StoredSpeech:
     speaker: str
     revision: int
     samples: tuple[Pcm, ...]
+
+
+class _Copy(NamedTuple):
+    """One speaker, on their way to another gallery."""
+
+    name: str
+    clips: list[_Row]
+    voiceprints: list[tuple[str, int, bytes]]
+    """Key, checksum and voiceprint."""
 
 
 class GalleryFile:
@@ -173,7 +183,7 @@ class GalleryFile:
                 f"LEFT JOIN voiceprints ON speaker = id AND key = :key {where} ORDER BY name",
                 {"key": key, "names": json.dumps(list(speakers or ()))},
             )
-            return {name: blob if blob and zlib.crc32(blob) == checksum else None for name, checksum, blob in rows}
+            return {name: blob if _sound(checksum, blob) else None for name, checksum, blob in rows}
 
     def uncached(self, key: str) -> set[str]:
         """The speakers who have no voiceprint under this key."""
@@ -234,7 +244,7 @@ class GalleryFile:
                 db.execute("DELETE FROM clips WHERE id = ?", (clip,))
                 _revise(db, number)
         try:
-            self._database.compact()
+            self._database.scrub()
         except UnwritableError as error:
             warnings.warn(f"{error}; fragments of what was removed may stay until the next removal", VoxtraceWarning, 2)
 
@@ -246,36 +256,33 @@ class GalleryFile:
         _EXPORT.check(path)
         model = self.model
         with replacing(path) as scratch, Database(scratch, SCHEMA, os.fspath(path)).writing() as db:
-            _insert(db, self._rows(speakers), model)
+            _insert_speakers(db, self._copies(speakers), model)
             return _names(db)
 
     def import_from(self, path: PathLike, model: str | None = None) -> dict[str, int]:
         """Add the clips of another gallery that this one lacks. Returns how many were new for each of its speakers.
 
-        Speakers of the same name are merged. The other's model and voiceprints are not taken; `model` is as for `add`.
+        Speakers of the same name are merged. The other's model is not taken; `model` is as for `add`.
         """
         other = GalleryFile(path)
         other._require()
-        added: dict[str, int] = {}
         with self._database.writing() as db:
-            _insert(db, [], model)
-            for row in other._rows(None):
-                (number,) = _insert(db, [row], model)
-                added[row[0]] = added.get(row[0], 0) + (number is not None)
-        return added
+            return _insert_speakers(db, other._copies(None), model)
 
     def _require(self) -> None:
         if not self.exists:
             raise StoreError(f"{self.name}: there is no gallery here")
 
-    def _rows(self, speakers: Iterable[str] | None) -> Iterator[_Row]:
-        """Clips to copy, each checked first so that damage doesn't spread."""
+    def _copies(self, speakers: Iterable[str] | None) -> Iterator[_Copy]:
+        """Each is checked first, so that damage doesn't spread."""
         query = "SELECT name, source, seconds, digest, flac FROM clips JOIN speakers ON speakers.id = speaker"
+        cached = "SELECT key, checksum, CAST(voiceprint AS BLOB) FROM voiceprints WHERE speaker = ?"
         with self._database.reading() as db:
             for number in [_speaker_id(db, name) for name in (_names(db) if speakers is None else speakers)]:
-                for row in db.execute(f"{query} WHERE speaker = ? ORDER BY clips.id", (number,)).fetchall():
-                    self._decompress(row[4], row[0])
-                    yield row
+                if clips := db.execute(f"{query} WHERE speaker = ? ORDER BY clips.id", (number,)).fetchall():
+                    for name, *_, flac in clips:
+                        self._decompress(flac, name)
+                    yield _Copy(name, clips, [row for row in db.execute(cached, (number,)) if _sound(*row[1:])])
 
     def _decompress(self, flac: bytes, speaker: str) -> Pcm:
         import soundfile
@@ -309,6 +316,10 @@ def _compress(clip: NewClip) -> bytes:
     file = io.BytesIO()
     soundfile.write(file, clip.samples, RATE, "PCM_16", format="FLAC")
     return file.getvalue()
+
+
+def _sound(checksum: object, voiceprint: bytes | None) -> bool:
+    return bool(voiceprint and zlib.crc32(voiceprint) == checksum)
 
 
 def _names(db: sqlite3.Connection) -> list[str]:
@@ -357,6 +368,18 @@ def _insert(db: sqlite3.Connection, rows: Iterable[_Row], model: str | None) -> 
         ids.append(db.execute("INSERT INTO clips VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid)
         _revise(db, number)
     return ids
+
+
+def _insert_speakers(db: sqlite3.Connection, copies: Iterable[_Copy], model: str | None) -> dict[str, int]:
+    """Returns how many clips were new for each. Voiceprints come along where they are of all the speaker's clips."""
+    _insert(db, [], model)
+    added = {}
+    for name, clips, voiceprints in copies:
+        added[name] = sum(clip is not None for clip in _insert(db, clips, model))
+        if added[name] == len(clips) == len(_clip_ids(db, name)):
+            number = _speaker_id(db, name)
+            db.executemany("INSERT INTO voiceprints VALUES (?, ?, ?, ?)", [(number, *row) for row in voiceprints])
+    return added
 
 
 def _revise(db: sqlite3.Connection, speaker: int) -> None:
