@@ -30,6 +30,14 @@ def test_only_the_listed_spans_are_kept(tmp_path):
     assert abs(excerpt.samples() - spans / abs(spans).max()).max() < 1e-4
 
 
+def test_spans_of_one_file_keep_their_own_channels(tmp_path):
+    soundfile.write(tmp_path / "a.wav", samples := np.stack([voice(0, 6), voice(1, 6)], axis=1), 16000, "FLOAT")
+    parts = (Recording(tmp_path / "a.wav", start=at, end=at + 2, channel=side) for at, side in ((0, 1), (3, 2)))
+    (excerpt,) = prepared(tmp_path, *parts)
+    spans = np.concatenate([samples[:32000, 0], samples[48000:80000, 1]])
+    assert abs(excerpt.samples() - spans / abs(spans).max()).max() < 1e-4
+
+
 def test_bad_files_are_left_out_with_warnings(tmp_path):
     soundfile.write(tmp_path / "good.wav", voice(0), 16000)
     soundfile.write(tmp_path / "silent.wav", np.zeros(32000), 16000)

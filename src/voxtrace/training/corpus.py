@@ -47,7 +47,7 @@ class _Session:
 def prepare(utterances: Iterable[Utterance], workspace: Workspace, workers: Workers) -> list[CorpusClip]:
     """Excerpts in order of speaker and session. Audio that is unreadable or silent is left out with a warning."""
     ordered = sorted(
-        utterances, key=lambda each: (each.speaker, each.session, each.recording.name, each.recording.start)
+        utterances, key=lambda each: (each.speaker, each.session, _source(each.recording), each.recording.start)
     )
     sessions = [list(group) for _, group in groupby(ordered, key=lambda each: (each.speaker, each.session))]
     excerpts: list[CorpusClip] = []
@@ -87,9 +87,14 @@ def _prepared(workspace: Workspace, numbered: tuple[int, list[Utterance]]) -> _S
     return workspace.checkpoint(f"audio/{number}", _Session, decode)
 
 
+def _source(recording: Recording) -> tuple[str, int]:
+    """What one pass of decoding reads: a file's channel, or with 0 their mix."""
+    return recording.name, recording.channel or 0
+
+
 def _spoken(recordings: Sequence[Recording], faults: list[str]) -> Iterator[Floats]:
     """The pieces that hold speech. What goes wrong is added to `faults`."""
-    for name, parts in groupby(recordings, key=lambda recording: recording.name):
+    for (name, _), parts in groupby(recordings, key=_source):
         heard = False
         try:
             for speech in speech_pieces(_blocks(list(parts))):
