@@ -33,17 +33,18 @@ def episodes(transcripts: PathLike, audio: PathLike, without: Path) -> tuple[lis
 
     `a.srt`, `a.en.srt` and `a.mp3.json` all belong to `a.mp3`. Of namesakes, the one in the same subfolder is meant.
     """
-    recordings, by_name = audio_files(audio), defaultdict(list)
+    recordings, beside, free = audio_files(audio), defaultdict(list), defaultdict(list)
     for recording in recordings:
-        for name in (recording.name, recording.stem):
-            by_name[_key(name)].append(recording)
+        is_free = _is_free(recording, audio, transcripts)
+        for name in map(_key, (recording.name, recording.stem)):
+            beside[recording.parent, name].append(recording)
+            if is_free:
+                free[name].append(recording)
 
     def episode(path: Path) -> Episode:
-        namesakes = [by_name[key] for stem in _stems(path) if (key := _key(stem)) in by_name]
-        folder = Path(audio, path.parent.relative_to(transcripts))
-        beside = [own for each in namesakes if (own := [file for file in each if file.parent == folder])]
-        free = [own for each in namesakes if (own := [file for file in each if _is_free(file, audio, transcripts)])]
-        return Episode(path, tuple(next(iter(beside + free), ())))
+        folder, names = Path(audio, path.parent.relative_to(transcripts)), list(map(_key, _stems(path)))
+        fits = [beside[folder, name] for name in names] + [free[name] for name in names]
+        return Episode(path, tuple(next(filter(None, fits), ())))
 
     found = list(map(episode, _transcripts(Path(transcripts), without)))
     paired = {recording for each in found for recording in each.candidates}
