@@ -2,7 +2,7 @@ import pytest
 from transcripts.relabelling import reassigned
 
 from voxtrace.core.errors import FormatError, UsageError
-from voxtrace.core.timeline import Turn
+from voxtrace.core.timeline import Timeline, Turn
 from voxtrace.transcripts import READABLE, format_transcript, read_transcript, write_transcript
 
 NAMES = ["<script>", "=1+1", "[red]", "O'Brien & Søn", "a --> b", "007", "NA", "null", "李 明", "[x]: y", "&lt;"]
@@ -69,3 +69,9 @@ def test_an_unknown_output_extension_writes_nothing(read, tmp_path):
     with pytest.raises(UsageError, match=r"out\.docx: .*\.srt"):
         write_transcript(tmp_path / "out.docx", read(SEGMENTS))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_timeline_is_written_under_its_own_files_id_with_its_scores():
+    timeline = Timeline("shows/monday.mp3", 9, (Turn(1, 3, "unknown-1", False, 2.5, "Ada"),))
+    assert format_transcript(timeline, "rttm").startswith("SPEAKER monday 1 1.000 2.000 ")
+    assert format_transcript(timeline, "csv").splitlines()[1] == "monday,1.0,3.0,unknown-1,False,2.5,Ada"

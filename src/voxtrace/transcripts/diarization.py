@@ -42,7 +42,7 @@ def render(transcript: Transcript, format: str) -> str:
     def written(turn: Turn) -> Turn:
         before: Turn = earlier.get((turn.start, turn.end, turn.speaker), replace(turn, speaker=""))
         known = before.known if before.speaker == turn.speaker else not UNKNOWN.fullmatch(turn.speaker)
-        return replace(turn, known=known, score=before.score)
+        return replace(turn, known=known, score=before.score, candidate=before.candidate)
 
     own = transcript.kept.get("id", NO_ID)
     recordings = [

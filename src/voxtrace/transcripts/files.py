@@ -65,7 +65,8 @@ def as_transcript(source: Source, audio: PathLike | None = None) -> Transcript:
         return source
     if isinstance(source, str | os.PathLike):
         return read_transcript(source, audio)
-    given, file_id = _plain(source), Path(audio or "audio").stem
+    given = _plain(source)
+    file_id = Path(audio or (source.file if isinstance(source, Timeline) else None) or "audio").stem
     if isinstance(given, Iterable) and not isinstance(given, Mapping) and not hasattr(given, "itertracks"):
         given = list(map(_plain, given))
     if isinstance(given, Mapping) or (isinstance(given, list) and all(isinstance(each, Mapping) for each in given)):
