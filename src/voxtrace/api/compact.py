@@ -11,6 +11,7 @@ from voxtrace.audio import Audio, as_recording
 from voxtrace.core.arrays import Ints
 from voxtrace.core.errors import StoreError, no_such
 from voxtrace.core.files import Kind, PathLike, replacing
+from voxtrace.core.lists import listed
 from voxtrace.gallery.cache import VoiceprintCache
 from voxtrace.gallery.gallery import Gallery
 from voxtrace.gallery.names import speaker_name
@@ -41,7 +42,7 @@ def export_compact(
     model, names = gallery_model(file.model, fast), file.names()
     model.require_system()
     if speakers is not None:
-        wanted = [speaker_name(name) for name in ([speakers] if isinstance(speakers, str) else speakers)]
+        wanted = [speaker_name(name) for name in listed(speakers, str)]
         if missing := sorted(set(wanted) - set(names)):
             raise no_such("speaker", missing[0], names)
         names = list(dict.fromkeys(wanted))

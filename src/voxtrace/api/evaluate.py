@@ -11,6 +11,7 @@ import numpy as np
 from voxtrace.core.arrays import Bools
 from voxtrace.core.errors import FormatError, UsageError, VoxtraceWarning, no_such
 from voxtrace.core.files import Kind, PathLike, replacing, starts_like
+from voxtrace.core.lists import listed
 from voxtrace.core.timeline import Turn
 from voxtrace.evaluation.bootstrap import Intervals, bootstrap
 from voxtrace.evaluation.costs import PRESETS, Cost
@@ -48,6 +49,9 @@ class TrackingEvaluation:
     """Scored recordings in which the system has no turn. Their speech counts as missed."""
     unscored_files: tuple[str, ...]
     """Recordings with turns that the UEM, or without one the reference, does not list."""
+
+
+Evaluation = TrialEvaluation | TrackingEvaluation
 
 
 def evaluate_trials(
@@ -120,7 +124,7 @@ def evaluate_tracking(
             ours, theirs = shown(min(ids)), shown(min(true))
             raise FormatError(f"{path}: no file id is in the reference: this has {ours}, the reference {theirs}")
     names = {turn.speaker for turns in (*true.values(), *said.values()) for turn in turns if turn.known}
-    targets = names if speakers is None else set(map(composed, speakers))
+    targets = names if speakers is None else set(map(composed, listed(speakers, str)))
     for name in sorted(targets - names):
         _warn(f"{system}: in neither file: {no_such('speaker', name, names)}")
     recordings = [
@@ -134,9 +138,10 @@ def evaluate_tracking(
     return TrackingEvaluation(os.fspath(system), metrics, tuple(missing), tuple(unscored))
 
 
-def plot_det(evaluations: Sequence[TrialEvaluation | TrackingEvaluation], output: PathLike) -> None:
+def plot_det(evaluations: Evaluation | Sequence[Evaluation], output: PathLike) -> None:
     """Draw the systems' DET curves in one PNG, SVG or PDF figure. Needs the `plot` extra."""
     PLOT.check(output)
+    evaluations = evaluations if isinstance(evaluations, Sequence) else [evaluations]
     if not evaluations:
         raise UsageError("there is nothing to plot")
     names = [Path(evaluation.file).name for evaluation in evaluations]

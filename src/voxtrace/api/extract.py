@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from voxtrace.audio import Audio, Recording, as_recording
+from voxtrace.api.recordings import recordings_of
+from voxtrace.audio import Audio, Recording
 from voxtrace.audio.cutting import EXTRACT, Piece, Sound, cut, write
 from voxtrace.core.errors import StoreError, UsageError
 from voxtrace.core.files import PathLike
+from voxtrace.core.lists import listed
 from voxtrace.core.spans import Span, difference, length, union
 from voxtrace.core.timeline import SLIVER, Timeline
 from voxtrace.formats.lines import composed
@@ -29,7 +31,7 @@ def extract(
     output: PathLike,
     speaker: str,
     timelines: Timeline | Sequence[Timeline],
-    audio: Sequence[Audio] | None = None,
+    audio: Audio | Sequence[Audio] | None = None,
     *,
     clips: bool = False,
     overlap: bool = False,
@@ -40,10 +42,8 @@ def extract(
     What they say while another speaks is left out, unless `overlap`. `audio` is by default each timeline's file.
     Its rate and channels are kept; a file that joins several recordings takes the highest of each.
     """
-    timelines = [timelines] if isinstance(timelines, Timeline) else timelines
-    recordings = [as_recording(each) for each in ([each.file for each in timelines] if audio is None else audio)]
-    if len(recordings) != len(timelines):
-        raise UsageError(f"there are {len(timelines)} timelines, but {len(recordings)} recordings")
+    timelines = listed(timelines, Timeline)
+    recordings = recordings_of(timelines, audio)
     check_extract(output, clips, [each.source for each in recordings if isinstance(each.source, str | os.PathLike)])
     speaker = composed(speaker.strip())
     spans = [_spans(timeline, speaker, overlap) for timeline in timelines]

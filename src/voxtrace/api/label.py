@@ -10,6 +10,7 @@ from voxtrace.api.recognizer import Recognizer
 from voxtrace.audio import Audio, Recording, as_recording
 from voxtrace.core.errors import UsageError, VoxtraceWarning
 from voxtrace.core.files import PathLike
+from voxtrace.core.lists import listed
 from voxtrace.core.timeline import Timeline
 from voxtrace.transcripts import Transcript, as_transcript
 from voxtrace.transcripts.files import Source
@@ -77,7 +78,7 @@ def label(
         turns, recognizer, retrack = recognizer.timeline(recording.source), None, True
     given = as_transcript(transcript, recording.name if recording else None)
     source = given.without_speakers() if retrack else given
-    names = speakers if speakers is None or isinstance(speakers, str) else list(speakers)
+    names = None if speakers is None else listed(speakers, str)
     if turns is not None and (num_speakers, min_speakers, max_speakers) != (None, None, None):
         raise UsageError("a number of speakers helps tracking, so it can't go with turns")
     if not given.cues:

@@ -12,6 +12,7 @@ from voxtrace.api.recognizer import Recognizer
 from voxtrace.audio import Recording
 from voxtrace.core.errors import Failure, StoreError, UsageError, VoxtraceError, VoxtraceWarning, no_such
 from voxtrace.core.files import PathLike
+from voxtrace.core.lists import listed
 from voxtrace.transcripts import WRITABLE, write_transcript
 from voxtrace.transcripts.episodes import episodes
 
@@ -51,7 +52,7 @@ def label_folder(
         raise no_such("format", format, WRITABLE)
     if not os.fspath(output):
         raise UsageError("the output folder's name is empty")
-    names = speakers if speakers is None or isinstance(speakers, str) else list(speakers)
+    names = None if speakers is None else listed(speakers, str)
     found, unpaired = episodes(transcripts, transcripts if audio is None else audio, Path(output).resolve())
     if not found:
         raise UsageError(f"{transcripts}: the folder holds no transcripts")

@@ -1,6 +1,5 @@
 """Verifying, identifying and tracking enrolled voices."""
 
-import os
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,13 +7,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, groupby
 from pathlib import PurePath
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from voxtrace.api.live import LiveTracker
+from voxtrace.api.recordings import as_recordings
 from voxtrace.api.results import Identification, Verdict
 from voxtrace.audio import RATE, Audio, Converter, Recording, as_recording
 from voxtrace.core.errors import AudioError, Failure, UsageError, VoxtraceWarning, no_such
 from voxtrace.core.files import PathLike
+from voxtrace.core.lists import listed
 from voxtrace.core.timeline import Timeline, joined
 from voxtrace.diarization.chunks import Chunker
 from voxtrace.diarization.config import SpeakerCount
@@ -77,10 +78,8 @@ class Recognizer:
         self._model = as_model(model, fast) if self._chosen else gallery_model(self._stored, fast)
         self._extractors: dict[bool, Extractor] = {}
         self._enrolled_sets: dict[str, tuple[object, EnrolledSet]] = {}
-        self._lock, self._making = (
-            threading.RLock(),
-            threading.RLock(),
-        )  # the second is held for as long as voiceprints take
+        self._lock = threading.RLock()
+        self._making = threading.RLock()  # held for as long as voiceprints take
         if not self._by_default:
             self._extractor(by_segment=True)  # a wrong model or method fails here, and no default is fetched yet
 
@@ -123,7 +122,7 @@ class Recognizer:
         self, audio: Iterable[Audio], speakers: Iterable[str] | None = None
     ) -> Iterator[Identification | Failure]:
         """In order, on all cores, and without stopping at a recording that fails."""
-        setup, recordings = self.setup(speakers), _several(audio)
+        setup, recordings = self.setup(speakers), as_recordings(audio)
         if not setup.identifier.enrolled.names:
             raise UsageError(
                 f"nobody is enrolled{f' in {self._gallery.name}' if self._gallery else ''}: enroll a speaker first"
@@ -163,7 +162,7 @@ class Recognizer:
     ) -> Iterator[Timeline | Failure]:
         """In order, on all cores, and without stopping at a recording that fails."""
         tracker = self._tracker(speakers, _count(num_speakers, min_speakers, max_speakers), by_segment)
-        recordings = _several(audio)
+        recordings = as_recordings(audio)
         each, task = (self.workers, "") if len(recordings) == 1 else (Workers(1), "Tracking")
 
         def tracked(recording: Recording) -> Timeline | Failure:
@@ -204,7 +203,7 @@ class Recognizer:
         return LiveTracker(Converter(rate, channel), LiveVoices(extractor.pipeline, identifier), exclusive)
 
     def setup(self, speakers: Iterable[str] | None = None, by_segment: bool = False) -> _Setup:
-        """The listener and the decision maker behind the other methods, for these speakers or for all."""
+        """The extractor and the identifier behind the other methods, for these speakers or for all."""
         extractor = self._extractor(by_segment)
         return _Setup(extractor, _identifier(extractor, self._enrolled_set(extractor), self.policy, speakers))
 
@@ -309,7 +308,7 @@ def _identifier(
 
 
 def _names(speakers: Iterable[str]) -> list[str]:
-    return [speaker_name(name) for name in ([speakers] if isinstance(speakers, str) else speakers)]
+    return [speaker_name(name) for name in listed(speakers, str)]
 
 
 def _identified(setup: _Setup, recordings: Sequence[Recording]) -> list[Identification | Failure]:
@@ -367,12 +366,6 @@ def _count(exactly: int | None, least: int | None, most: int | None) -> SpeakerC
     if least is not None or most is not None:
         raise UsageError("give the number of speakers, or its least and most, but not both")
     return SpeakerCount(exactly, exactly)
-
-
-def _several(audio: Iterable[Audio]) -> list[Recording]:
-    """A lone path, or a file's content, is one recording: not one for each of its letters, bytes or lines."""
-    lone = isinstance(audio, str | os.PathLike | bytes | bytearray | memoryview | Recording) or hasattr(audio, "read")
-    return [as_recording(cast(Audio, audio))] if lone else list(map(as_recording, audio))
 
 
 def _portable(recordings: Iterable[Recording]) -> bool:

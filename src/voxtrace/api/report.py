@@ -4,24 +4,26 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from voxtrace.api.recordings import recordings_of
 from voxtrace.archive.people import VOICE_ID
-from voxtrace.audio import Audio, Recording, as_recording
+from voxtrace.audio import Audio, Recording
 from voxtrace.core.errors import Failure
 from voxtrace.core.files import PathLike
+from voxtrace.core.lists import listed
 from voxtrace.core.timeline import NAMELESS, Timeline, Turn
 from voxtrace.report import ARCHIVE, GALLERY, write_track_report
 
 
 def write_report(
     path: PathLike,
-    timelines: Sequence[Timeline],
-    audio: Sequence[Audio],
+    timelines: Timeline | Sequence[Timeline],
+    audio: Audio | Sequence[Audio] | None = None,
     gallery: PathLike | None = None,
     failures: Sequence[Failure] = (),
 ) -> None:
     """Write one self-contained page for these timelines and their audio. Its commands enrol into `gallery`.
 
-    It lists `failures` as left out.
+    `audio` is by default each timeline's file. The page lists `failures` as left out.
     """
 
     def enrol_command(recording: Recording, sample: Turn) -> list[str] | None:
@@ -40,7 +42,8 @@ def write_report(
         beside = os.path.realpath(Path(gallery).parent) == os.path.realpath(file.parent)
         return [*command, "--gallery", _argument(Path(gallery)) if beside else GALLERY]
 
-    write_track_report(path, timelines, list(map(as_recording, audio)), enrol_command, failures)
+    timelines = listed(timelines, Timeline)
+    write_track_report(path, timelines, recordings_of(timelines, audio), enrol_command, failures)
 
 
 def _argument(file: Path) -> str:
