@@ -10,7 +10,10 @@ def speech():
 
 @pytest.fixture
 def visit(browser):
-    """Open a page. The test fails if it raises an error or asks for anything outside itself."""
+    """Open a page. The test fails if it raises an error or asks for anything outside itself.
+
+    Its sounds play at a speed of zero, so that what a test reads doesn't depend on how soon it looks.
+    """
     faults, pages = [], []
 
     def visit(path, **options):
@@ -20,6 +23,7 @@ def visit(browser):
         page.on("pageerror", lambda error: faults.append(error))
         page.set_default_timeout(20_000)
         page.goto(path.as_uri())
+        page.evaluate("for (const a of document.querySelectorAll('audio')) a.playbackRate = a.defaultPlaybackRate = 0")
         return page
 
     yield visit

@@ -18,6 +18,12 @@ TURNS = (
     Turn(7, 11, "Ada", score=3),
 )
 AUDIO = "document.querySelector('audio')"
+# As the time is set. By the "seeking" event, the sound may have played on.
+NOTE_LANDINGS = f"""() => {{
+    const {{ get, set }} = Object.getOwnPropertyDescriptor(HTMLMediaElement.prototype, "currentTime");
+    window.landings = [];
+    Object.defineProperty({AUDIO}, "currentTime", {{ get, set(to) {{ landings.push(to); set.call(this, to); }} }});
+}}"""
 
 
 def enrol(recording, sample):
@@ -39,10 +45,17 @@ def seeks(page, action):
     return pytest.approx(page.wait_for_function("landed").json_value()[0], abs=0.3)
 
 
+def run_until(page, condition):
+    """Let the sound's time pass, and hold it again."""
+    page.evaluate(f"{AUDIO}.playbackRate = 1")
+    page.wait_for_function(condition)
+    page.evaluate(f"{AUDIO}.playbackRate = 0")
+
+
 def test_clicking_a_turn_plays_from_there(visit, report):
     page = visit(report)
     assert seeks(page, page.get_by_role("button", name="Bo, 0:04 to 0:06. Weak match").click) == 4
-    page.wait_for_function(f"{AUDIO}.currentTime > 4.1")
+    run_until(page, f"{AUDIO}.currentTime > 4.1")
     assert seeks(page, page.locator(".row").last.click) == 7
     assert page.locator(".who").inner_text() == "Ada"
     assert page.locator(".how").inner_text().startswith("Moderate match")
@@ -71,7 +84,7 @@ def test_an_unknown_voices_sample_is_the_span_that_its_command_is_given(visit, r
     assert shlex.split(page.locator("code").inner_text())[2] == "O'Brien $& $(x)"
     assert page.locator(".copy").is_enabled()
     assert seeks(page, page.get_by_role("button", name="Listen to unknown-1").click) == 6
-    page.wait_for_function(f"{AUDIO}.paused")
+    run_until(page, f"{AUDIO}.paused")
     assert 6.5 <= page.evaluate(f"{AUDIO}.currentTime") < 8
 
 
@@ -126,7 +139,6 @@ def test_overlapping_turns_are_all_marked_and_samples_avoid_them(visit, tmp_path
     page = visit(tmp_path / "a.html")
     assert shlex.split(page.locator("code").inner_text()) == enrol(Recording(speech), Turn(4, 8, ""))
     assert "Never heard alone" in page.locator(".stranger").last.inner_text()
-    page.evaluate(f"{AUDIO}.play = async () => {{}}; 0")  # so that time stands still
     assert seeks(page, page.locator(".row").nth(2).click) == 1
     assert page.locator(".row.current .name").all_inner_texts() == ["unknown-1", "Ada", "unknown-2"]
     assert (page.locator(".who").inner_text(), page.locator(".also").inner_text()) == (
@@ -157,9 +169,9 @@ def test_keys_follow_one_speaker_or_jump_to_a_time_and_the_header_agrees(visit, 
 
 def test_solo_skips_the_others_and_then_stops(visit, report):
     page = visit(report)
-    page.evaluate(f"window.landings = []; {AUDIO}.onseeking = (e) => landings.push(e.target.currentTime); 0")
+    page.evaluate(NOTE_LANDINGS)
     page.get_by_title("Hear only unknown-1").click()
-    page.wait_for_function(f"{AUDIO}.paused && {AUDIO}.currentTime > 6.4")
+    run_until(page, f"{AUDIO}.paused && {AUDIO}.currentTime > 6.4")
     assert page.evaluate("landings") == pytest.approx([3, 6], abs=0.1)
 
 
