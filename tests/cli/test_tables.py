@@ -8,6 +8,7 @@ from samples import DEMO
 
 import voxtrace
 from voxtrace import Timeline, Turn
+from voxtrace.cli.summary import print_summary
 
 JOHN = DEMO / "clips" / "John.opus"
 
@@ -27,6 +28,15 @@ def test_talk_time(cli, tracked):
     assert cli("track", JOHN, "--summary", "-o", "t.json").status == 0
     assert json.loads(Path("t.json").read_text()) == cli("track", JOHN, "--summary", "--json").records
     assert cli("track", JOHN, "--summary", "-f", "rttm").status == 2
+
+
+def test_talk_times_line_up_under_wide_letters(capsys):
+    print_summary([Timeline("a.wav", 3, (Turn(0, 2, "李雷"), Turn(2, 3, "Ada")))], "table")
+    assert capsys.readouterr().out.splitlines() == [
+        "time  share  turns  speaker  file",
+        "0:02    67%      1  李雷     a.wav",
+        "0:01    33%      1  Ada      a.wav",
+    ]
 
 
 @pytest.mark.parametrize("extension", ["csv", "json", "jsonl", "txt"])

@@ -31,8 +31,8 @@ def print_summary(timelines: Iterable[Timeline], format: str) -> None:
         for record in records:
             console.say_json(record)
     else:
-        width = max(map(len, ["speaker", *(record["speaker"] for record in records)]))
-        console.say(f"{'time':>8}  share  turns  {'speaker':{width}}  file")
-        for each in records:
-            numbers = f"{clock(each['seconds']):>8}  {each['share']:5.0%}  {each['turns']:5}"
-            console.say(f"{numbers}  {each['speaker']:{width}}  {each['file']}")
+        rows = [
+            (clock(each["seconds"]), f"{each['share']:.0%}", str(each["turns"]), each["speaker"], each["file"])
+            for each in records
+        ]
+        console.say_table([("time", "share", "turns", "speaker", "file"), *rows], right=range(3))
