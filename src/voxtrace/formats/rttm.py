@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from voxtrace.core.files import PathLike
+from voxtrace.core.spans import Span
 from voxtrace.core.timeline import Turn
 from voxtrace.formats.lines import composed, lines, number, parsing, seconds, shown, split
 
@@ -21,8 +22,6 @@ RECORDS = {
 }
 # What would split or hide a field, bytes of a file name that are not UTF-8, and text that looks escaped already.
 _UNSAFE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\udc80-\udcff]|%(?=[0-9A-Fa-f]{2})|^<(?=NA>$)")
-
-Spans = list[tuple[float, float]]
 
 
 def escape(name: str) -> str:
@@ -69,7 +68,7 @@ def rttm_line(turn: Turn, file_id: str) -> str:
     return f"SPEAKER {escape(file_id)} 1 {start:.3f} {end - start:.3f} {NA} {NA} {name} {score} {NA}\n"
 
 
-def noscore_line(span: tuple[float, float], file_id: str) -> str:
+def noscore_line(span: Span, file_id: str) -> str:
     return f"NOSCORE {escape(file_id)} 1 {span[0]:.3f} {span[1] - span[0]:.3f}{f' {NA}' * 5}\n"
 
 
@@ -78,10 +77,12 @@ def read_rttm(path: PathLike) -> dict[str, list[Turn]]:
     return parse_rttm(path, lines(path))[0]
 
 
-def parse_rttm(path: PathLike, numbered: Iterable[tuple[int, str]]) -> tuple[dict[str, list[Turn]], dict[str, Spans]]:
+def parse_rttm(
+    path: PathLike, numbered: Iterable[tuple[int, str]]
+) -> tuple[dict[str, list[Turn]], dict[str, list[Span]]]:
     """Each file id's turns, and its NOSCORE regions."""
     turns: dict[str, list[Turn]] = {}
-    unscored: dict[str, Spans] = {}
+    unscored: dict[str, list[Span]] = {}
     for line, text in numbered:
         fields = _fields(text, range(8, 11))
         with parsing(path, line):
@@ -96,9 +97,9 @@ def parse_rttm(path: PathLike, numbered: Iterable[tuple[int, str]]) -> tuple[dic
     return {name: sorted(own, key=lambda turn: (turn.start, turn.end)) for name, own in turns.items()}, unscored
 
 
-def read_uem(path: PathLike) -> dict[str, Spans]:
+def read_uem(path: PathLike) -> dict[str, list[Span]]:
     """The (start, end) spans of each file id."""
-    spans: dict[str, Spans] = {}
+    spans: dict[str, list[Span]] = {}
     for line, text in lines(path):
         fields = _fields(text, range(4, 5))
         with parsing(path, line):
@@ -118,7 +119,7 @@ def _fields(text: str, widths: range) -> list[str]:
     return by_tab if len(by_tab) in widths and len(words) not in widths else words
 
 
-def _span(fields: list[str]) -> tuple[float, float]:
+def _span(fields: list[str]) -> Span:
     if len(fields) < 5:
         raise ValueError(f"expected 10 fields, found {len(fields)}")
     start, duration = (seconds(field.removesuffix("*")) for field in fields[3:5])  # NIST stars estimated times

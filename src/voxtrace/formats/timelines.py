@@ -12,10 +12,11 @@ from typing import Any
 
 from voxtrace.core.errors import FormatError, no_such
 from voxtrace.core.files import Kind, PathLike, is_text
+from voxtrace.core.spans import Span
 from voxtrace.core.timeline import Turn
 from voxtrace.formats.csv import csv_line, csv_records
 from voxtrace.formats.lines import blocks, composed, error_at, lines_of, number, parsing, seconds, shown
-from voxtrace.formats.rttm import RECORDS, UNKNOWN, Spans, file_ids, parse_rttm, rttm_line
+from voxtrace.formats.rttm import RECORDS, UNKNOWN, file_ids, parse_rttm, rttm_line
 
 FORMATS = ("rttm", "json", "jsonl", "csv", "audacity")
 """`json` is one document, a list of the objects that `jsonl` has on its lines."""
@@ -36,7 +37,7 @@ class TurnsFile:
     files: dict[str, str] = field(default_factory=dict)
     """The path of each id, if the format has it."""
     calibrated: bool = True
-    unscored: dict[str, Spans] = field(default_factory=dict)
+    unscored: dict[str, list[Span]] = field(default_factory=dict)
     """RTTM's NOSCORE regions."""
 
 

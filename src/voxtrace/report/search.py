@@ -11,6 +11,7 @@ from voxtrace.audio.playback import Jumping
 from voxtrace.core.arrays import Floats
 from voxtrace.core.errors import AudioError
 from voxtrace.core.files import PathLike, stamp
+from voxtrace.core.spans import Span
 from voxtrace.report.page import folders, reason, write_page
 from voxtrace.report.sound import embedded
 
@@ -18,8 +19,6 @@ _BEST_SECONDS = 20
 """Of the wanted voice, and of each hit's clearest stretch."""
 _TURNS, _TURN_SECONDS = 5, 6
 """How many of a hit's longest turns can be heard too, and how much of each."""
-
-Span = tuple[float, float]
 
 
 class Hit(Protocol):

@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from voxtrace.core.spans import Span
 from voxtrace.core.timeline import Turn
-from voxtrace.transcripts.overlap import CLEAR_SHARE, Overlaps, Span
+from voxtrace.transcripts.overlap import CLEAR_SHARE, Overlaps
 from voxtrace.transcripts.text import Boundary, boundary_after, spellings
 from voxtrace.transcripts.transcript import Cue, Transcript, Word
 

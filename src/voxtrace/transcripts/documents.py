@@ -16,10 +16,11 @@ from typing import Any
 
 from voxtrace.core.errors import FormatError
 from voxtrace.core.files import PathLike
+from voxtrace.core.spans import Span
 from voxtrace.core.timeline import Turn
 from voxtrace.formats.lines import error_at
 from voxtrace.transcripts.dialects import DIALECTS, Dialect, first, lists
-from voxtrace.transcripts.overlap import Overlaps, Span
+from voxtrace.transcripts.overlap import Overlaps
 from voxtrace.transcripts.sentences import sentences
 from voxtrace.transcripts.text import joined_words
 from voxtrace.transcripts.transcript import Cue, Transcript, Word, speaker_name

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, groupby, islice
 
+from voxtrace.core.spans import Span
 from voxtrace.core.timeline import Turn
 from voxtrace.transcripts.alignment import assigned
-from voxtrace.transcripts.overlap import Span, leader
+from voxtrace.transcripts.overlap import leader
 from voxtrace.transcripts.transcript import Transcript
 
 _SHORTEST_STRAY = 1.5  # seconds; a voice that is never heard so long under a label is likelier an error of timing

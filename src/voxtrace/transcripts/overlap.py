@@ -4,9 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from voxtrace.core.spans import Span
 from voxtrace.core.timeline import Turn, joined, stretches
-
-Span = tuple[float, float]
 
 CLEAR_SHARE = 0.7
 """A cue is one speaker's if they have this much of its speech, and of the part where only one speaks..."""

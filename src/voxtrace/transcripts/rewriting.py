@@ -10,9 +10,10 @@ from itertools import accumulate
 from typing import Any
 
 from voxtrace.core.errors import FormatError
+from voxtrace.core.spans import Span
 from voxtrace.transcripts.dialects import Dialect, lists
 from voxtrace.transcripts.documents import word_of
-from voxtrace.transcripts.overlap import Span, leader
+from voxtrace.transcripts.overlap import leader
 from voxtrace.transcripts.transcript import Cue, Transcript, Word
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby, islice
 from typing import Any
 
+from voxtrace.core.spans import Span
 from voxtrace.core.timeline import Turn
 from voxtrace.formats.lines import composed
-from voxtrace.transcripts.overlap import Span, leader
+from voxtrace.transcripts.overlap import leader
 from voxtrace.transcripts.text import spellings
 
 Kept = Mapping[str, Any]

@@ -25,10 +25,8 @@ STATE_THEIR_LENGTH = {"mov", "matroska", "flv", "flac", "wv", "ape", "tta"}
 BROADCAST = {"mpegts", "mpeg"}
 CAN_JUMP = {"mov", "matroska", "ogg", "flac", "mp3", "aac"}  # a seek in these finds true timestamps
 TAGS = (b"ID3", b"TAG", b"APETAGEX")
-LONGEST_GAP_SECONDS, LONGEST_BROADCAST_GAP_SECONDS = (
-    6 * 3600.0,
-    10.0,
-)  # if no stream runs on through it, the clock was reset
+# After a longer gap that no stream runs on through, the clock was reset.
+LONGEST_GAP_SECONDS, LONGEST_BROADCAST_GAP_SECONDS = 6 * 3600.0, 10.0
 LENGTH_SLACK_SECONDS = 0.25
 
 

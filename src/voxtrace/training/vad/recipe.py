@@ -8,7 +8,7 @@ class VadRecipe(Stored, frozen=True):
     layers: int = 6
     """Each one doubles how far the detector hears."""
     updates: int = 5000
-    """Each learns from about three minutes of new scenes."""
+    """Each learns from 160 s of new scenes."""
     speech_takes: int = 1500
     other_takes: int = 3000
     """The scenes are cut from so many takes, of up to 15 s each."""
