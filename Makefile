@@ -4,8 +4,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 
 .PHONY: demo test check
 
-demo: .venv/.core
+demo: .venv/.demo
 	@$(BIN)/voxtrace demo
+	@printf '\nTo have that command in your shell, first run: . $(BIN)/activate\n'
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -n 2
@@ -16,13 +17,14 @@ check: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-.venv/.core: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) .
+# The demo suggests --report, so that extra comes with it.
+.venv/.demo: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[report]'
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev]'
-	@touch $@ .venv/.core
+	@touch $@ .venv/.demo
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("voxtrace needs Python 3.11 or newer, as in: make PYTHON=python3.12")'
