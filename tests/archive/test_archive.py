@@ -141,6 +141,14 @@ def test_the_shortlist_grows_to_hold_every_believed_hit(archive, audio, monkeypa
     assert len(archive.search_like(audio / "a/talk.wav")) >= 13
 
 
+def test_others_in_a_hits_recording_do_not_grow_the_shortlist(tmp_path, monkeypatch):
+    (archive := Archive(tmp_path / "archive", fast=True)).index(DEMO / "conversation.opus")
+    sizes, nearest = [], search.Searcher._nearest
+    monkeypatch.setattr(search, "_SHORTLIST", 2)
+    monkeypatch.setattr(search.Searcher, "_nearest", lambda *call: sizes.append(call[-1]) or nearest(*call))
+    assert (len(archive.search_like(DEMO / "clips/John.opus")), sizes) == (1, [2])
+
+
 def test_an_archive_keeps_its_model(archive, audio, tmp_path):
     (tmp_path / "tiny.safetensors").unlink()
     assert Archive(tmp_path / "archive").index(audio) == Indexed(unchanged=3)

@@ -76,7 +76,7 @@ class Searcher:
     """Who is looked for, unless that is a clip."""
 
     def search(self, query: Voiceprints, policy: DecisionPolicy, top: int | None) -> list[Hit]:
-        """The shortlist grows for as long as its far half still holds a voice that is believed."""
+        """The shortlist grows for as long as its far half still leads to a further recording with a believed voice."""
         voices, size = self.archive.voices(), max(_SHORTLIST, 2 * (top or 0))
         scored: dict[int, list[list[_Candidate]]] = {}  # recording → voice → file
         with self.archive.database.reading() as db:
@@ -87,8 +87,9 @@ class Searcher:
             scores = np.array([copies[0].llr for each in scored.values() for copies in each])
             decides = self.system.calibrated or policy.threshold is not None
             needed = hits.needed(policy, scores, voices) if decides else np.inf
-            far = (homes.get(voice, -1) for each in shortlists if len(each) == size for voice in each[size // 2 :])
-            if not any(copies[0].llr >= needed for recording in far for copies in scored.get(recording, ())):
+            near = {homes.get(voice) for each in shortlists for voice in each[: size // 2]}
+            far = {homes.get(voice, -1) for each in shortlists if len(each) == size for voice in each[size // 2 :]}
+            if not any(copies[0].llr >= needed for recording in far - near for copies in scored.get(recording, ())):
                 break
             size *= _GROWTH
         found = [hit for each in scored.values() for copies in each for hit in copies if top or hit.believed(needed)]
