@@ -9,7 +9,7 @@ from samples import DEMO, conversation
 from scipy.signal import correlate
 
 from voxtrace import AudioError, Recording
-from voxtrace.audio import RATE
+from voxtrace.audio import RATE, read_spans
 from voxtrace.audio.decoders import Decoder
 from voxtrace.audio.decoders.clock import JITTER
 from voxtrace.audio.playback import Jumping, Playback
@@ -52,6 +52,18 @@ def test_a_jump_keeps_the_clock(tmp_path, monkeypatch, kind):
     assert (
         abs(likeness.argmax() - (len(wanted) - 1)) < (JITTER if suffix == "webm" else 0.002) * RATE
     )  # its stamps stray
+
+
+@pytest.mark.parametrize(("kind", "reached"), [("mp3 libmp3lame", [14]), ("flac flac", [14]), ("wv wavpack", [])])
+def test_far_spans_are_jumped_to_where_the_format_allows(tmp_path, monkeypatch, kind, reached):
+    suffix, codec = kind.split()
+    file, spans, starts = encoded(tmp_path / f"a.{suffix}", codec), [(1, 2), (3, 4), (15, 17)], []
+    wanted, skip = list(read_spans(Recording(file), spans)), Jumping._skip
+    monkeypatch.setattr("voxtrace.audio.playback._LEAST_JUMP_SECONDS", 5)
+    monkeypatch.setattr(Jumping, "_skip", lambda *call: starts.append(skip(*call)) or starts[-1])
+    heard = list(read_spans(Jumping(file), spans))
+    assert starts == reached
+    np.testing.assert_allclose(np.concatenate(heard), np.concatenate(wanted), atol=1e-3)
 
 
 def test_a_missing_file_fails_before_the_first_byte():

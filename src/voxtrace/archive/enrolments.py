@@ -7,6 +7,7 @@ from voxtrace.archive import recordings
 from voxtrace.archive.catalogue import ArchiveFolder
 from voxtrace.archive.register import Register
 from voxtrace.archive.schema import pack_turns, unpack_turns
+from voxtrace.audio.playback import Jumping
 from voxtrace.core.errors import AudioError, UsageError, VoxtraceWarning, WrongSpeakerError
 from voxtrace.core.spans import Span, cleanest, difference, intersection, length
 from voxtrace.gallery.gallery import Gallery
@@ -80,9 +81,13 @@ class Enrolments:
 
     def _enrol(self, person: int, name: str, recording: recordings.IndexedRecording, spans: list[Span]) -> None:
         file = recordings.unchanged_file(self.archive, recording)
-        before = {clip.id for clip in self.gallery.clips()}
-        self.gallery.enroll_spans(name, file, spans)
-        added = [clip.digest for clip in self.gallery.clips() if clip.id not in before and clip.speaker == name]
+        before = self._clips(name)
+        self.gallery.enroll_spans(name, Jumping(file), spans)
+        added = self._clips(name) - before
         with self.archive.database.writing() as db:
             rows = [(clip, person, name, bytes.fromhex(recording.id), pack_turns(spans)) for clip in added]
             db.executemany("INSERT OR REPLACE INTO enrolments VALUES (?, ?, ?, ?, ?)", rows)
+
+    def _clips(self, name: str) -> set[str]:
+        """The digests of those that the gallery has under this name."""
+        return {clip.digest for clip in self.gallery.clips(name)} if name in self.gallery.names() else set()

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from voxtrace.audio.recording import Recording
 _HEADER = struct.Struct("<4sI4s4sIHHIIHH4sI")
 _MOST_BYTES = 2**32 - _HEADER.size  # 37 hours
 _SILENCE = bytes(2 * RATE)
+_LEAST_JUMP_SECONDS = 30.0
+_JUMP_SPEED = 30  # times that of decoding. To find a time in an MP3 file, FFmpeg reads all the packets before it
 
 
 class Jumping(Recording):
@@ -21,6 +24,16 @@ class Jumping(Recording):
 
     def _skip(self, decoder: Decoder, second: int) -> int:
         return decoder.jump(second)
+
+    def _passes(self, parts: list[Recording]) -> list[list[Recording]]:
+        """A new one after each gap that takes longer to decode than to jump over."""
+        passes = [parts[:1]]
+        for earlier, part in pairwise(parts):
+            if part.start - (earlier.end or 0) > max(_LEAST_JUMP_SECONDS, part.start / _JUMP_SPEED):
+                passes.append([])
+            passes[-1].append(part)
+        jumps = len(passes) > 1 and self._ask(lambda decoder: decoder.jump(int(passes[-1][0].start)))
+        return passes if jumps else [parts]
 
 
 @dataclass(frozen=True)

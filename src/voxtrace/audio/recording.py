@@ -4,7 +4,7 @@ import io
 import math
 import os
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
@@ -152,12 +152,16 @@ class Recording:
 
     def delay(self) -> float:
         """Seconds from the start of a video to its first sound, which are read as silence. A stream is not asked."""
+        return self._ask(lambda decoder: decoder.delay())
+
+    def _ask(self, question: Callable[[Decoder], float]) -> float:
+        """Of a decoder that reads no sound. The answer is 0 if asking would use up a stream."""
         if not self._can_be_read_again():
             return 0.0
         with self._opened() as data:
             data.quiet = True  # reading will give the warnings
             with closing(next(iter(decoders(data, self._tracks)))) as decoder:
-                return decoder.delay()
+                return question(decoder)
 
     def _can_be_read_again(self) -> bool:
         if isinstance(self.source, str | os.PathLike):
@@ -193,6 +197,10 @@ class Recording:
 
     def _skip(self, decoder: Decoder, second: int) -> int:
         return decoder.seek(second)
+
+    def _passes(self, parts: list["Recording"]) -> Iterable[list["Recording"]]:
+        """Some parts of it, in runs that are each decoded from their first on."""
+        return [parts]
 
     def _converted(self, blocks: Iterable[Block], position: int) -> Generator[tuple[int, Floats], None, int]:
         for rate, run in groupby(blocks, key=lambda block: block[1]):
@@ -241,13 +249,16 @@ def as_recording(audio: Audio) -> Recording:
 
 
 def read_spans(recording: Recording, spans: Iterable[tuple[float, float]]) -> Iterator[Floats]:
-    """The samples of each (start, end) on the source's clock, in the order given, from one pass of decoding.
+    """The samples of each (start, end) on the source's clock, in the order given, decoding nothing twice.
 
     Spans may overlap. Audio is kept only while a later span could need it, so give them in order of their start.
     """
-    parts = [recording.span(start, end) for start, end in spans]
-    if not parts:
-        return
+    if parts := [recording.span(start, end) for start, end in spans]:
+        for run in recording._passes(parts):
+            yield from _read_in_one_pass(run)
+
+
+def _read_in_one_pass(parts: list[Recording]) -> Iterator[Floats]:
     keep_from = list(accumulate((_sample(part.start) for part in reversed(parts)), min))[::-1]
     kept: deque[tuple[int, Floats]] = deque()
     reached = 0
