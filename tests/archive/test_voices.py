@@ -58,6 +58,10 @@ def test_people_are_found_across_files(archive, ids):
         )
 
 
+def test_the_top_people_are_the_first_of_all(archive):
+    assert archive.voices.people(top=2) == archive.voices.people()[:2]
+
+
 def test_ids_survive_new_files_and_new_analysis(archive, ids):
     soundfile.write("audio/more.wav", clip("Linda"), 16000)
     archive.index("audio")
@@ -223,6 +227,7 @@ def test_forgetting_erases_the_voiceprints_and_the_name_for_good(archive, ids):
         (lambda voices: voices.assign("Ada", GUEST, 2, float("nan")), "is not a span"),
         (lambda voices: voices.assign("voice-99", GUEST, 1, 2), "has no voice-99"),
         (lambda voices: voices.assign("Ada", DUET, 1, 2, instead_of=voices.people(SOLO)[0].voice), "says nothing"),
+        (lambda voices: voices.people(top=0), "at least 1"),
         (lambda voices: voices.undo(7), "no correction 7"),
     ],
 )
@@ -231,6 +236,15 @@ def test_a_mistake_is_refused_and_changes_nothing(archive, call, message):
     with pytest.raises(UsageError, match=message):
         call(archive.voices)
     assert (everything(archive), archive.voices.corrections()) == (before, [])
+
+
+def test_a_name_is_found_beside_someone_who_has_no_voiceprint(archive, ids):
+    Gallery(fast=True).enroll("John", (spoken("John"), 16000))
+    archive.voices.name(ids[1], "John", enroll=False)
+    archive.voices.assign(ids[0], SOLO, 1, 2)
+    nameless = archive.voices.detach(ids[0], SOLO).other
+    assert archive.voices.detach("John", SOLO).voice == ids[1]
+    assert speaker_at(archive, SOLO, 1.5) == nameless
 
 
 def test_a_file_is_known_by_its_content(archive):

@@ -41,6 +41,7 @@ class Batch:
     ) -> None:
         self._register, self._system, self._size, self._new = register, system, size, new
         self._count, self._blobs = cache(register.count), dict[int, bytes]()
+        self._reach = cache(lambda voices: linking.reach(voices, size))
         prints = self._voiceprints(new)
         self._candidates = self._scored_candidates(prints, [nearest[voice.id] for voice in new])
         self._columns: dict[int, range] = {}
@@ -52,7 +53,7 @@ class Batch:
             self._columns[person] = range(first, len(new) + len(self._old))
         self._all: list[NewVoice | Voice] = [*new, *self._old]
         self._recordings = np.array([voice.recording for voice in self._all])
-        self._llrs = np.hstack([self._scores(prints, prints), self._scores(prints, self._voiceprints(self._old))])
+        self._llrs = self._scores(prints, self._voiceprints(self._all))
 
     def link(self) -> set[int]:
         """Store each voice's person and its near misses. Returns the people who are new."""
@@ -96,7 +97,7 @@ class Batch:
 
     def _within_reach(self, llrs: Mapping[int, float]) -> list[int]:
         alike = (person for person, llr in llrs.items() if llr >= linking.NEAR_NATS)
-        return [person for person in alike if llrs[person] >= linking.reach(self._count(person), self._size)]
+        return [person for person in alike if llrs[person] >= self._reach(self._count(person))]
 
     def _decisive(self, llrs: Mapping[int, float]) -> bool:
         """It would do against the worst rivals, even with a recording in common."""

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from voxtrace.archive import recordings
 from voxtrace.archive.corrections import NOBODY, Entry
@@ -50,8 +51,8 @@ class Roll:
             return [said.named[name]] if name in said.named else []
         people = list(_by_person(self.register.appearances(recording=recording)))
         given = [said.named[name]] if name in said.named and recording is None else []
-        known = self.names(people)
-        return list(dict.fromkeys(given + [each for each in people if each in known and known[each].speaker == name]))
+        known = names(self.register, self.system, self.enrolled, people, only=name)
+        return list(dict.fromkeys(given + [each for each in people if each in known]))
 
     def require(self, who: str) -> list[int]:
         if people := self.find(who):
@@ -67,13 +68,13 @@ class Roll:
     def one(self, who: str) -> int:
         return self.first(who) or self.require(who)[0]
 
-    def people(self, appearances: Sequence[Appearance]) -> dict[int, Person]:
+    def people(self, appearances: Sequence[Appearance], top: int | None = None) -> dict[int, Person]:
         """The most talkative first."""
-        by_person = _by_person(appearances)
-        known, homes, people = self.names(by_person), self.recordings(each.recording for each in appearances), {}
+        by_person = dict(islice(_by_person(appearances).items(), top))
+        best = {person: max(own, key=_worth_hearing) for person, own in by_person.items()}
+        known, homes, people = self.names(by_person), self.recordings(each.recording for each in best.values()), {}
         for person, own in by_person.items():
-            best = max(own, key=lambda each: (min(length([each.sample]), _SAMPLE_SECONDS), each.seconds))
-            (start, end), home = best.sample, homes[best.recording]
+            (start, end), home = best[person].sample, homes[best[person].recording]
             sample = Sample(home.file, home.id, start, min(end, round(start + _SAMPLE_SECONDS, 3)))
             speaker = known[person].speaker if person in known else None
             people[person] = Person(voice_id(person), speaker, round(_seconds(own), 3), len(own), sample)
@@ -133,6 +134,10 @@ def _by_person(appearances: Iterable[Appearance]) -> dict[int, list[Appearance]]
     for appearance in appearances:
         grouped[appearance.person].append(appearance)
     return dict(sorted(grouped.items(), key=lambda item: (-_seconds(item[1]), item[0])))
+
+
+def _worth_hearing(appearance: Appearance) -> tuple[float, float]:
+    return min(length([appearance.sample]), _SAMPLE_SECONDS), appearance.seconds
 
 
 def _seconds(appearances: Collection[Appearance]) -> float:

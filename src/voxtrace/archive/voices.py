@@ -53,12 +53,14 @@ class Voices:
         self._archive, self._index, self._in_use, self._gallery = archive, index, in_use, gallery
         self._workers, self._enrolments = replace(workers, scheduler=None), Enrolments(archive, gallery)
 
-    def people(self, file: PathLike | None = None) -> list[Person]:
-        """Everyone, the most talkative first; or those in one file, with their time and their sample in it."""
+    def people(self, file: PathLike | None = None, top: int | None = None) -> list[Person]:
+        """All or the `top` few, the most talkative first. With a `file`, those in it, with their time and sample."""
+        if top is not None and top < 1:
+            raise UsageError(f"the number of people must be at least 1, not {top}")
         digest = None if file is None else self._digest(file)
         with self._roll() as roll:
             row = None if digest is None else recordings.require(roll.register.db, digest)[0]
-            return list(roll.people(roll.register.appearances(recording=row)).values())
+            return list(roll.people(roll.register.appearances(recording=row), top).values())
 
     def person(self, who: str) -> Person:
         with self._roll() as roll:

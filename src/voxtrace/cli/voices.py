@@ -39,7 +39,7 @@ def list_people(
     as_json: Json = False,
 ) -> None:
     """List the people, the most talkative first."""
-    if not (people := _archive(archive, gallery, fast).voices.people(file)[:top]):
+    if not (people := _archive(archive, gallery, fast).voices.people(file, top)):
         console.note(f"nobody is heard in {file or archive}")
     if as_json:
         for person in people:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -16,6 +16,8 @@ from voxtrace.store.pages import DamagedPageError, leftovers
 TIMEOUT_SECONDS = 120.0  # to wait for another process's transaction
 CHECKED_BYTES = 1 << 28  # a file up to this size is checked throughout before it is first changed
 _creating = threading.Lock()  # closing any descriptor of a file drops every lock that this process holds on it
+
+_Row = tuple[object, ...]
 
 
 class UnwritableError(StoreError):
@@ -117,18 +119,27 @@ class Database:
         with closing(sqlite3.connect(uri, uri=True, timeout=TIMEOUT_SECONDS, isolation_level=None)) as connection:
             connection.execute("PRAGMA trusted_schema = OFF")
             connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain sync stops at the drive's cache
-            connection.row_factory = self._checked_row
+            connection.row_factory = self._row_checker()
             try:
                 yield connection
             finally:
                 with suppress(sqlite3.Error):
                     connection.rollback()
 
-    def _checked_row(self, cursor: sqlite3.Cursor, row: tuple[object, ...]) -> tuple[object, ...]:
-        for column, value in zip(cursor.description, row, strict=True):
-            if not isinstance(value, self._schema.types.get(column[0], object)):
-                raise self.damaged(f"a {column[0]} can't be read")
-        return row
+    def _row_checker(self) -> Callable[[sqlite3.Cursor, _Row], _Row]:
+        """For one connection. The types are looked up once for each query, since that costs more than checking does."""
+        columns, types = None, list[type | UnionType]()
+
+        def checked(cursor: sqlite3.Cursor, row: _Row) -> _Row:
+            nonlocal columns, types
+            if cursor.description is not columns:
+                columns = cursor.description
+                types = [self._schema.types.get(column[0], object) for column in columns]
+            if False in (sound := list(map(isinstance, row, types))):
+                raise self.damaged(f"a {cursor.description[sound.index(False)][0]} can't be read")
+            return row
+
+        return checked
 
     def _identify(self) -> bool:
         """Whether there is anything in the file. Refuses a foreign one before SQLite can replay its journal into it."""
