@@ -16,6 +16,9 @@ import soundfile
 from samples import DEMO, clip, true_turns
 from servers import TOKEN
 
+from voxtrace.gallery.tables import GalleryFile, NewClip
+from voxtrace.server import Service
+
 JOHN, LINDA, CORI = (DEMO / f"clips/{name}.opus" for name in ("John", "Linda", "Cori"))
 TALK, WORDS = DEMO / "conversation.opus", DEMO / "conversation.vtt"
 
@@ -42,6 +45,46 @@ def test_the_json_is_the_command_lines(server, cli):
     assert server.get("/voices") == printed("voices", "list", *archive)
     home = {"recording": server.recording(TALK.name)}
     assert server.get("/search", name="John") == [hit | home for hit in printed("search", "John", *archive)]
+
+
+def test_the_description_has_every_key_of_the_answers(server):
+    description = server.http.get(f"{server.address}/openapi.json").json()
+
+    def check(value, schema):
+        for each in schema.get("anyOf", ()):
+            if each.get("type") != "null" and value is not None:
+                check(value, each)
+        if "$ref" in schema:
+            check(value, description["components"]["schemas"][schema["$ref"].rpartition("/")[2]])
+        elif "properties" in schema:
+            assert set(schema.get("required", ())) <= value.keys() <= schema["properties"].keys()
+            for key, item in value.items():
+                check(item, schema["properties"][key])
+        elif "items" in schema:
+            for item in value:
+                check(item, schema["items"])
+
+    paths = ("status", "archive", "speakers", "recordings", "recordings/{id}", "voices")
+    answers = {("get", path): server.get("/" + path.format(id=server.recording(TALK.name))) for path in paths}
+    answers["get", "search"] = server.get("/search", name="John")
+    answers["post", "identify"] = server.post("/identify", audio=CORI).json()
+    answers["post", "verify"] = server.post("/verify", {"name": "John"}, audio=CORI).json()
+    answers["post", "enroll"] = server.post("/enroll", {"name": "Cori"}, audio=CORI).json()
+    server.http.delete("/speakers/Cori").raise_for_status()
+    naming = server.http.post("/voices/John/name", json={"name": "Jack", "enroll": False})
+    answers["post", "voices/{who}/name"] = naming.json()
+    server.http.delete(f"/corrections/{naming.json()['id']}").raise_for_status()
+    for (method, path), answer in answers.items():
+        assert answer
+        route = description["paths"][f"/v1/{path}"][method]
+        check(answer, route["responses"]["200"]["content"]["application/json"]["schema"])
+
+
+def test_voiceprints_that_are_made_at_the_start_show_their_progress(gallery):
+    GalleryFile(gallery).add([NewClip("Cori", "a.wav", 1.5, "a", (clip("Cori")[:24000] * 30000).astype("int16"))])
+    reports = []
+    Service(gallery, starting=lambda *report: reports.append(report)).close()
+    assert reports[-1] == ("Making voiceprints", 1, 1)
 
 
 def test_label_names_a_transcript_and_leaves_nothing_behind(server):
@@ -84,6 +127,7 @@ def test_bad_input_is_refused_with_its_cause(server):
         (server.post("/recordings", audio=WORDS), 400, "conversation.vtt: it is a transcript"),
         (server.http.delete(f"/recordings/{id}"), 400, f"{CORI}: it was not uploaded"),
         (server.http.get(f"/recordings/{id}/transcript"), 404, "no transcript"),
+        (server.http.get("/voices/voice-99"), 404, "the archive has no voice-99"),
         (server.http.delete("/corrections/7"), 404, "no correction 7"),
     ]:
         assert (answer.status_code, answer.json()["error"][: len(cause)]) == (status, cause)

@@ -159,9 +159,10 @@ def test_detaching_merging_and_forgetting(visit, own_server):
     expect(page.locator(".appearance")).to_have_count(1)
     # These voices give no near miss, so the suggestion is made up. The merge is real.
     pair = [each for each in own_server.get("/voices") if not each["speaker"]]
-    page.route("**/suggestions?*", lambda route: route.fulfill(json=[{"first": pair[0], "second": pair[1]}]), times=1)
+    page.route("**/suggestions?*", lambda route: route.fulfill(json=[{"first": pair[0], "second": pair[1]}]))
     page.reload()
     page.locator(".suggestion").get_by_role("button", name="Merge").click()
+    page.unroute("**/suggestions?*")  # only now, since the page may have been loading before its reload too
     expect(page.locator(".appearance")).to_have_count(2)
     press(page, "Undo")
     expect(page.locator(".appearance")).to_have_count(1)

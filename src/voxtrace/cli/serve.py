@@ -8,7 +8,7 @@ from urllib.parse import quote
 import typer
 
 from voxtrace.cli import console
-from voxtrace.cli.options import Fast, GalleryPath, Jobs, ModelPath, argument, option
+from voxtrace.cli.options import Fast, GalleryPath, Jobs, ModelPath, argument, option, workers
 from voxtrace.core.errors import AudioError, require
 
 PORT = 8642
@@ -37,7 +37,7 @@ def serve(
     chosen = os.environ.get("VOXTRACE_TOKEN")
     token = chosen or secrets.token_urlsafe(24)
     with server.listen(port) as listener:
-        service = server.Service(gallery, archive, model=model, fast=fast, jobs=jobs)
+        service = server.Service(gallery, archive, model=model, fast=fast, jobs=jobs, starting=workers(jobs).progress)
         app = server.create_app(service, token, round(max_upload * 1e6))
         service.catch_up(paths or [])
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"

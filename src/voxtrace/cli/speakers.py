@@ -8,6 +8,7 @@ import typer
 import voxtrace
 from voxtrace.api import serialise
 from voxtrace.cli import console
+from voxtrace.cli.console import counted
 from voxtrace.cli.options import (
     Fast,
     GalleryPath,
@@ -47,7 +48,7 @@ def list_speakers(
         if as_json:
             console.say_json(serialise.speaker(speaker))
             continue
-        console.say(f"{speaker.seconds:6.1f} s  {_counted(len(speaker.clips), 'clip'):<9}  {speaker.name}")
+        console.say(f"{speaker.seconds:6.1f} s  {counted(len(speaker.clips), 'clip'):<9}  {speaker.name}")
         if name is not None:
             for clip in speaker.clips:
                 console.say(f"{clip.seconds:6.1f} s  clip {clip.id:<4}  {clip.source}")
@@ -110,7 +111,7 @@ def export(
     source = voxtrace.Gallery(gallery)
     chosen = speaker_list(speakers, source)
     names = voxtrace.export_compact(file, source, chosen, fast=fast) if compact else source.export(file, chosen)
-    console.say(f"Exported {_counted(len(names), 'speaker')} to {file}.")
+    console.say(f"Exported {counted(len(names), 'speaker')} to {file}.")
 
 
 @app.command("import")
@@ -123,7 +124,7 @@ def import_speakers(
 ) -> None:
     """Add the speakers of another gallery. Those of the same name are merged."""
     for name, added in voxtrace.Gallery(gallery, model, fast=fast, workers=workers(jobs)).import_from(file).items():
-        console.say(f"{name}: added {_counted(added, 'clip')}.")
+        console.say(f"{name}: added {counted(added, 'clip')}.")
 
 
 @app.command("use-model")
@@ -136,7 +137,3 @@ def use_model(
     """Make the voiceprints anew with another model, and use it from now on."""
     voxtrace.Gallery(gallery, fast=fast, workers=workers(jobs)).use_model(None if model == "default" else model)
     console.say(f"The gallery's model is now {model}.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

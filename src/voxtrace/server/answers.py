@@ -11,7 +11,10 @@ from starlette.exceptions import HTTPException
 
 from voxtrace.core.errors import AudioError, Coded, FormatError, UsageError, VoxtraceError
 
-_STATUS_BY_CODE = {"no_such": 404, "no_archive": 404, "no_gallery": 404, "busy": 429}
+_STATUS_BY_CODE = {
+    **dict.fromkeys(("no_such", "no_such_voice", "not_recognised", "no_archive", "no_gallery"), 404),
+    "busy": 429,
+}
 
 
 class Json(JSONResponse):

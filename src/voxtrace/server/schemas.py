@@ -1,10 +1,17 @@
-"""What the OpenAPI description says of requests and answers. `api.serialise` makes the answers themselves."""
+"""What the OpenAPI description says of requests and answers. `api.serialise` makes the answers themselves.
 
+Where an answer is a result of the Python API as it is, that class describes it.
+"""
+
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+import voxtrace
+from voxtrace.core.reasons import Reason
+from voxtrace.gallery.dominant import OtherVoices
 from voxtrace.server.jobs import State
 
 Seconds = Annotated[float, Field(ge=0, le=1e7, allow_inf_nan=False)]
@@ -48,12 +55,14 @@ class Identification(Scored):
     speaker: str | None
     candidates: list[Candidate]
     reason: str | None
+    reason_code: Reason | None
     voices: int
 
 
 class Verdict(Scored):
     accepted: bool | None
     reason: str | None
+    reason_code: Reason | None
     voices: int
 
 
@@ -64,12 +73,6 @@ class Verification(Verdict):
 
 class Comparison(Verdict):
     files: list[str]
-
-
-class OtherVoices(TypedDict):
-    source: str
-    seconds: float
-    spans: list[tuple[float, float]]
 
 
 class Enrolment(TypedDict):
@@ -128,33 +131,11 @@ class Cue(TypedDict):
     speaker: str | None
 
 
-class Sample(TypedDict):
-    file: str
-    recording: str
-    start: float
-    end: float
-
-
-class Person(TypedDict):
-    voice: str
-    speaker: str | None
-    seconds: float
-    files: int
-    sample: Sample | None
-
-
 class OpenRecording(Recording):
     turns: list[Turn]
-    people: list[Person]
+    people: list[voxtrace.Person]
     cues: list[Cue] | None
     transcript_error: str | None
-
-
-class Suggestion(TypedDict):
-    first: Person
-    second: Person
-    llr: float
-    believed: bool
 
 
 class Correction(TypedDict):
@@ -174,16 +155,10 @@ class Failure(TypedDict):
     error: str
 
 
-class Summary(TypedDict):
+@dataclass(frozen=True)
+class Summary(voxtrace.Summary):
     archive: str
-    files: int
-    recordings: int
-    seconds: float
-    people: int
-    named: int
-    model: str
-    pipelines: dict[str, int]
-    failures: list[Failure]
+    failures: list[Failure]  # type: ignore[assignment]
 
 
 class Job(TypedDict):

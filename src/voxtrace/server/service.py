@@ -13,12 +13,16 @@ from voxtrace import Archive, AudioError, Gallery, Recognizer, Workers
 from voxtrace.api import serialise
 from voxtrace.archive.catalogue import CATALOGUE
 from voxtrace.core.files import PathLike, stamp
+from voxtrace.runtime.workers import Progress
 from voxtrace.server import notices
 from voxtrace.server.jobs import Job, Lane, progress
 
 
 class Service:
-    """With no `archive`, it is a folder beside the gallery. Neither need exist yet."""
+    """With no `archive`, it is a folder beside the gallery. Neither need exist yet.
+
+    Voiceprints that the gallery lacks, as after a change of model, are made first. `starting` is told how far that is.
+    """
 
     def __init__(
         self,
@@ -28,6 +32,7 @@ class Service:
         model: PathLike | None = None,
         fast: bool = False,
         jobs: int | None = None,
+        starting: Progress | None = None,
     ) -> None:
         self.workers = workers = Workers(jobs, progress)
         self.gallery = Gallery(gallery, model, fast=fast, workers=workers)
@@ -36,8 +41,9 @@ class Service:
         self.archive = Archive(self.folder, model, gallery=self.gallery, fast=fast, workers=workers)
         if self.archive.exists:
             self.archive.model.require_system()  # a damaged archive, or one of another model, fails here
-        self.recognizer = Recognizer(self.gallery, model=model, fast=fast, workers=workers)
+        self.recognizer = Recognizer(self.gallery, model=model, fast=fast, workers=Workers(jobs, starting))
         self.recognizer.setup()
+        self.recognizer.workers = workers
         self.core = threading.Semaphore(max(2, workers.cores))
         """Held while a clip is analysed. More at once would only wait for each other."""
         self.indexing, self.analysing = Lane(), Lane()

@@ -49,14 +49,14 @@ class Likeness(Part):
     top: Count | None = None
 
 
-@router.get("/voices", **answers(list[schemas.Person]))
+@router.get("/voices", **answers(list[voxtrace.Person]))
 def list_people(service: Served, recording: str | None = None) -> Json:
     """Everyone, the most talkative first; or those in one recording."""
     file = None if recording is None else service.archive.recording(recording)
     return Json(list(map(serialise.person, service.archive.voices.people(file))) if service.archive.exists else [])
 
 
-@router.get("/suggestions", **answers(list[schemas.Suggestion]))
+@router.get("/suggestions", **answers(list[voxtrace.Suggestion]))
 def suggest(service: Served, who: str | None = None, top: Count = 20) -> Json:
     """People who were not linked but may be one, the likeliest first."""
     return Json(list(map(serialise.suggestion, service.archive.voices.suggestions(who, top))))
@@ -132,13 +132,13 @@ def hear_person(service: Served, who: str, recording: str, range: Annotated[str 
     return sound(service.archive.playback(file, sample.start, sample.end), range)
 
 
-@router.get("/voices/{who:path}", **answers(schemas.Person))
+@router.get("/voices/{who:path}", **answers(voxtrace.Person))
 def get_person(service: Served, who: str) -> Json:
     """One person."""
     return Json(serialise.person(service.archive.voices.person(who)))
 
 
-@router.delete("/voices/{who:path}", **answers(list[schemas.Person]))
+@router.delete("/voices/{who:path}", **answers(list[voxtrace.Person]))
 def forget(service: Served, who: str) -> Json:
     """Erase someone's voiceprints and name from the archive, for good. The gallery is separate."""
     return Json(list(map(serialise.person, service.archive.voices.forget(who))))
