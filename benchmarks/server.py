@@ -1,7 +1,9 @@
-"""The server under load, against the Python API: python benchmarks/server.py [--requests 2000] [--model FILE].
+"""The figures of the server in docs/speed.md. Run it as `python -m benchmarks.server`.
 
 Eight clients call `identify` on 5 s clips of the demo's voices, over loopback. Rounds of the server and of the API take
 turns, so other work on the machine slows both alike. Then an index job is cancelled under the same load.
+
+With `--routes`, it times every route instead: on the demo's voices, and on a copy of each gallery and archive given.
 """
 
 import argparse
@@ -11,6 +13,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 import statistics
 import subprocess
 import sys
@@ -18,7 +21,9 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does
 
@@ -27,6 +32,7 @@ import psutil
 import soundfile
 
 import voxtrace
+from benchmarks import markdown
 from voxtrace.api import serialise
 from voxtrace.api.demo import SAMPLES
 from voxtrace.audio import RATE
@@ -41,19 +47,23 @@ class Client(threading.local):
     def __init__(self, port):
         self.connection = http.client.HTTPConnection("127.0.0.1", port)
 
-    def call(self, method, path, audio=None):
-        head = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="audio"; filename="<bytes>"\r\n\r\n'
-        body = audio and head.encode() + audio + f"\r\n--{BOUNDARY}--\r\n".encode()
-        headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": f"multipart/form-data; boundary={BOUNDARY}"}
-        self.connection.request(method, f"/v1{path}", body, headers)
-        response = self.connection.getresponse()
-        answer = json.load(response)
+    def call(self, method, path, fields=None, **files):
+        """Each file is its name and content. Without any, the fields go as JSON."""
+        body, kind = fields and json.dumps(fields), "application/json"
+        if files:
+            parts = [(f'name="{key}"', value.encode()) for key, value in (fields or {}).items()]
+            parts += [(f'name="{key}"; filename="{name}"', content) for key, (name, content) in files.items()]
+            head = f"--{BOUNDARY}\r\nContent-Disposition: form-data; %s\r\n\r\n"
+            body = b"".join((head % names).encode() + content + b"\r\n" for names, content in parts)
+            body, kind = body + f"--{BOUNDARY}--\r\n".encode(), f"multipart/form-data; boundary={BOUNDARY}"
+        self.connection.request(method, f"/v1{path}", body, {"Authorization": f"Bearer {TOKEN}", "Content-Type": kind})
+        content = (response := self.connection.getresponse()).read()
         if response.status >= 300:
-            raise RuntimeError(answer)
-        return answer
+            raise RuntimeError(f"{method} {path}: {content.decode()}")
+        return json.loads(content) if content and response.headers["Content-Type"] == "application/json" else content
 
     def identify(self, clip):
-        return self.call("POST", "/identify", clip)
+        return self.call("POST", "/identify", audio=("<bytes>", clip))
 
 
 def wav(samples):
@@ -107,7 +117,7 @@ def cancelling(client, clips, recording):
     with ThreadPoolExecutor(CLIENTS) as pool:
         loads = pool.map(load, clips[:CLIENTS])
         try:
-            job = f"/jobs/{client.call('POST', '/recordings', recording)['id']}"
+            job = "/jobs/" + client.call("POST", "/recordings", audio=("long.wav", recording))["id"]
             while not ((state := client.call("GET", f"{job}?wait=0.1"))["fraction"] or state["error"]):
                 pass
             began = time.perf_counter()
@@ -120,30 +130,109 @@ def cancelling(client, clips, recording):
     return state == "cancelled"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--requests", type=int, default=2000)
-    parser.add_argument("--model")
-    parser.add_argument("--fast", action="store_true")
-    options = parser.parse_args()
+def routes(client, server):
+    """The server's CPU seconds for one call of each route, with any job that it starts and the fetching of its result.
+
+    The recording is the archive's longest, and the person is whoever speaks most in it.
+    """
+    seconds = {}
+
+    def call(route, fields=None, **files):
+        method, path = route.split()
+        before = sum(server.cpu_times()[:2])
+        answer = client.call(method, path.format_map(values), fields, **files)
+        if isinstance(answer, dict) and "state" in answer:
+            while client.call("GET", f"/jobs/{answer['id']}?wait=60")["state"] in ("queued", "running"):
+                pass
+            answer = client.call("GET", f"/jobs/{answer['id']}/result")
+        seconds[f"{method} {path.partition('?')[0]}"] = sum(server.cpu_times()[:2]) - before
+        return answer
+
+    values, talk = {}, ("talk.wav", wav(voxtrace.Recording(SAMPLES / "conversation.opus").read()))
+    words = ("talk.vtt", (SAMPLES / "conversation.vtt").read_bytes())
+    values["id"] = recording = max(call("GET /recordings"), key=lambda each: each["seconds"])["id"]
+    opened = call("GET /recordings/{id}")
+    (who, *_, other), late = opened["people"], opened["turns"][-1]
+    values |= {"who": who["voice"], "name": quote(name := call("GET /speakers")[0]["speaker"]), "start": late["start"]}
+    call("GET /recordings/{id}/audio?start={start}")
+    for path in ("status", "archive", "voices", "voices/{who}", "suggestions", "talk-times", "speakers/{name}/audio"):
+        call(f"GET /{path}")
+    for path in ("search?name={name}", "voices/{who}/search", "recordings/{id}/turns"):
+        call(f"GET /{path}")
+    clip = ("clip.wav", call("GET /voices/{who}/audio?recording={id}"))
+    call("POST /search", audio=clip)
+    call("POST /identify", audio=clip)
+    call("POST /verify", {"name": name}, audio=clip)
+    call("POST /compare", first=clip, second=clip)
+    call("POST /track", audio=talk)
+    call("POST /label", audio=talk, transcript=words)
+    call("POST /voices/{who}/extract", {"recording": recording})
+    call("POST /enroll", {"name": "New", "force": "true"}, audio=clip)
+    call("POST /voices/{who}/name", {"name": "New"})
+    call("POST /voices/{who}/assign", {"recording": recording, "start": late["start"], "end": late["end"]})
+    call("POST /voices/{who}/merge", {"other": other["voice"]})
+    call("POST /voices/{who}/detach", {"recording": recording})
+    values["id"] = call("GET /corrections")[0]["id"]
+    call("DELETE /corrections/{id}")
+    call("DELETE /voices/{who}")
+    call("PATCH /speakers/{name}", {"new_name": "Renamed"})
+    values["name"] = "Renamed"
+    call("DELETE /speakers/{name}")
+    call("POST /recordings", audio=talk, transcript=words)
+    values["id"] = next(each["id"] for each in client.call("GET", "/recordings") if each["uploaded"])
+    call("GET /recordings/{id}/transcript")
+    call("DELETE /recordings/{id}")
+    return seconds
+
+
+@contextmanager
+def serving(gallery, fast):
+    """Yields a client and the server's process. The archive is the one beside the gallery."""
+    command = [sys.executable, "-m", "voxtrace", "serve", "--port", "0", "--gallery", gallery]
+    environment = {key: value for key, value in os.environ.items() if key != "OMP_NUM_THREADS"}
+    environment["VOXTRACE_TOKEN"] = TOKEN
+    with subprocess.Popen(command + ["--fast"] * fast, env=environment, stdout=subprocess.PIPE) as server:
+        try:
+            yield Client(int(re.search(rb":(\d+)/", server.stdout.readline())[1])), psutil.Process(server.pid)
+        finally:
+            server.terminate()
+
+
+def under_load(gallery, options):
     talk = voxtrace.Recording(SAMPLES / "conversation.opus").read()
     starts = np.linspace(0, len(talk) - CLIP_SECONDS * RATE, options.requests // ROUNDS).astype(int)
     clips = [wav(talk[start : start + CLIP_SECONDS * RATE]) for start in starts]
-    with tempfile.TemporaryDirectory() as folder:
-        gallery = voxtrace.Gallery(Path(folder, "gallery.db"), options.model, fast=options.fast)
-        list(gallery.enroll_folders(SAMPLES / "voices"))
-        command = [sys.executable, "-m", "voxtrace", "serve", "--port", "0", "--gallery", gallery]
-        environment = {key: value for key, value in os.environ.items() if key != "OMP_NUM_THREADS"}
-        environment["VOXTRACE_TOKEN"] = TOKEN
-        with subprocess.Popen(command + ["--fast"] * options.fast, env=environment, stdout=subprocess.PIPE) as server:
-            try:
-                port = int(re.search(rb":(\d+)/", server.stdout.readline())[1])
-                recognizer = voxtrace.Recognizer(gallery, fast=options.fast)
-                wrong = throughput(Client(port), psutil.Process(server.pid), recognizer, clips)
-                cancelled = cancelling(Client(port), clips, wav(np.resize(talk, 1800 * RATE)))
-            finally:
-                server.terminate()
+    with serving(gallery, options.fast) as (client, server):
+        wrong = throughput(client, server, voxtrace.Recognizer(gallery, fast=options.fast), clips)
+        cancelled = cancelling(client, clips, wav(np.resize(talk, 1800 * RATE)))
     sys.exit(bool(wrong) or not cancelled)
+
+
+def route_table(demo, options, folder):
+    voxtrace.Archive(folder / "demo-archive", gallery=demo, fast=options.fast).index(SAMPLES / "conversation.opus")
+    galleries, columns = [demo], []
+    for number, (gallery, archive) in enumerate(options.routes):
+        galleries.append(shutil.copy(gallery, folder / f"{number}.db"))
+        shutil.copytree(archive, folder / f"{number}-archive")
+    for gallery in galleries:
+        with serving(gallery, options.fast) as served:
+            columns.append(routes(*served))
+    print(markdown.table(("Route", "Demo", *(Path(archive).name for _, archive in options.routes))))
+    for route in sorted(columns[-1], key=columns[-1].get, reverse=True):
+        print(markdown.line((f"`{route}`", *(f"{column[route]:.2f} s" for column in columns))))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--requests", type=int, default=2000)
+    parser.add_argument("--routes", nargs=2, action="append", metavar=("GALLERY", "ARCHIVE"))
+    parser.add_argument("--model")
+    parser.add_argument("--fast", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        gallery = voxtrace.Gallery(Path(folder, "demo.db"), options.model, fast=options.fast)
+        list(gallery.enroll_folders(SAMPLES / "voices"))
+        route_table(gallery, options, Path(folder)) if options.routes else under_load(gallery, options)
 
 
 if __name__ == "__main__":
