@@ -1,7 +1,7 @@
 """The figures of docs/voices.md.
 
     python -m benchmarks.voices accuracy FOLDER... [--strangers FOLDER...] [--model MODEL] [--keep DIR]
-    python -m benchmarks.voices scale FOLDER [--voices 10000 100000] [--model MODEL]
+    python -m benchmarks.voices scale FOLDER [--voices 10000 100000] [--model MODEL] [--gallery FILE]
 
 A FOLDER holds recordings, whose true turns are in FOLDER.rttm. One of strangers has a file for each speaker. `--keep`
 keeps the analysed archives, so that another run of the same model only links. Each result is a JSON object.
@@ -198,9 +198,9 @@ def synthetic_archive(folder, model, count):
     return people
 
 
-def cost(archive, *arguments):
+def cost(archive, *arguments, gallery=None):
     """Of a whole command. A small process starts it, since a child's peak of memory begins at its parent's."""
-    line = [*arguments, "--archive", archive, "--gallery", archive.with_name("nobody.db")]
+    line = [*arguments, "--archive", archive, "--gallery", gallery or archive.with_name("nobody.db")]
     with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         return pool.submit(_cost, [sys.executable, "-m", "voxtrace", *line]).result()
 
@@ -228,6 +228,10 @@ def scale(given, model, scratch):
         say(synthetic_people=len(set(people)), found=len(set(said)), **agreement(said, people.tolist()))
         say(run="index one file", synthetic_voices=count, **cost(folder, "index", file))
         say(run="list everyone", synthetic_voices=count, **cost(folder, "voices", "list"))
+        if given.gallery:
+            cost(folder, "voices", "history", gallery=given.gallery)  # it makes any voiceprints that the gallery lacks
+            say(run="list and name", synthetic_voices=count, **cost(folder, "voices", "list", gallery=given.gallery))
+        say(run="forget someone", synthetic_voices=count, **cost(folder, "voices", "forget", "voice-1"))
 
 
 if __name__ == "__main__":
@@ -238,6 +242,7 @@ if __name__ == "__main__":
     parser.add_argument("--strangers", type=Path, nargs="*", default=[])
     parser.add_argument("--voices", type=int, nargs="*", default=[10_000, 100_000])
     parser.add_argument("--model", default="bundled")
+    parser.add_argument("--gallery", type=Path, help="whose speakers are looked for among the people")
     parser.add_argument("--keep", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
