@@ -46,7 +46,7 @@ def gallery(enrolled, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def _segmentation_graph():
+def published_segmentation():
     from voxtrace.models.networks import obtain
     from voxtrace.runtime.presets import SEGMENTATION
 
@@ -58,10 +58,12 @@ def _segmentation_graph():
 
 
 @pytest.fixture
-def segmentation(_segmentation_graph, monkeypatch):
-    """The real segmentation network's graph. It is the default in this test and its subprocesses; CAM++ is not."""
+def segmentation(published_segmentation, monkeypatch):
+    """The real segmentation network, as it is run. It is the default in this test and its subprocesses."""
+    from voxtrace.models.tuned import segmentation_graph
+
     monkeypatch.setenv("VOXTRACE_NETWORKS", "segmentation")
-    return _segmentation_graph
+    return segmentation_graph(published_segmentation)
 
 
 @pytest.fixture(params=["bic", "network"])

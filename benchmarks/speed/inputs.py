@@ -237,7 +237,7 @@ def _enrol(path, speakers):
         (root / name).mkdir(parents=True)
         for number, file in enumerate(files):
             (root / name / f"{number}{Path(file).suffix}").symlink_to(Path(file).resolve())
-    for result in Gallery(path, fast=True).enroll_folders(root, one_voice=True):
+    for result in Gallery(path, fast=True).enroll_folders(root, one_voice=True, force=True):
         if isinstance(result, Failure):
             print(result.error, file=sys.stderr)
 

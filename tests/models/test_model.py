@@ -100,7 +100,7 @@ def test_fast_refuses_every_kind_of_network(network, tmp_path):
 
 
 def test_the_real_segmentation_network_serves_beside_any_voiceprints(segmentation, network):
-    assert [Model(each).segmentation for each in (None, "bundled", network)] == [segmentation] * 3
+    assert [Model(each).pipeline().segmenter.graph for each in (None, "bundled", network)] == [segmentation] * 3
     assert not Model().is_network
     assert as_model(Model(), fast=True).segmentation is None
 

@@ -28,7 +28,7 @@ asyncio.run(main())"""
 @contextmanager
 def running_cluster(folder):
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(0, scheduler_kwargs={"dashboard": False}, **options) as local:
+    with distributed.LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **options) as local:
         line = [sys.executable, "-c", WORKER, local.scheduler_address]
         processes = [subprocess.Popen(line, cwd=folder, stderr=subprocess.DEVNULL) for _ in range(2)]
         try:

@@ -11,7 +11,6 @@ from voxtrace.features.filterbank import HOP, WINDOW, frames_in
 from voxtrace.features.frames import Frames
 from voxtrace.features.learned_vad import LearnedVad, overruled, ruled_out
 from voxtrace.runtime.sessions import session
-from voxtrace.runtime.tuned import tuned
 
 FRAMES = frames_in(10.0)
 """To a window: the length that the network was trained on."""
@@ -55,7 +54,7 @@ class NeuralSegmenter:
     def _activity(self, samples: Floats) -> Floats:
         """(windows, samples) → (windows, frames, local speakers), on our own frames."""
         padded = np.pad(samples, [(0, 0), (0, max(0, _FEWEST_SAMPLES - samples.shape[1]))])
-        (log_probabilities,) = session(tuned(self.graph)).run(None, {"input_values": padded[:, None]})
+        (log_probabilities,) = session(self.graph).run(None, {"input_values": padded[:, None]})
         centres = np.arange(samples.shape[1] // HOP) * HOP + WINDOW / 2
         nearest = np.rint((centres - _WIDTH / 2) / _HOP).astype(int)
         return np.asarray((np.exp(log_probabilities) @ _POWERSET).take(nearest, axis=1, mode="clip"))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -54,7 +53,6 @@ class NeuralEncoder:
     """The vector of a fixed signal. Exports of one network differ in their bytes, but not in this."""
 
     @classmethod
-    @lru_cache(maxsize=2)  # a default is loaded to check it, and then to use it
     def load(cls, graph: bytes) -> "NeuralEncoder":
         family = _family(session(graph))
         return cls(graph, family, _embedded(graph, family.log_bands(_fixed_signal(_FINGERPRINT_FRAMES))))

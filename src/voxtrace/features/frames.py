@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import soxr
 
 from voxtrace.core.arrays import Floats
 from voxtrace.features.filterbank import FRAMES_PER_SECOND, HOP, RATE, WINDOW, Filterbank
@@ -15,6 +16,7 @@ MEL_FILTERBANK = Filterbank(bands=40)
 _FLOOR = 1e-20  # far below the noise of any real recording, so that a recording's level changes nothing
 _STEADY = 0.01
 _HUM = 64, 80  # hertz: from above the mains to below a voice
+_HUM_RATE = 500
 SILENT = np.log(_FLOOR) + 6
 """A log energy below this is digital silence."""
 
@@ -40,12 +42,13 @@ def _hums(power: Floats) -> bool:
 
 
 def _without_hum(samples: Floats) -> Floats:
+    """The hum is found at a low rate, where that takes a sixth of the time."""
     margin = RATE // 4  # mirrored, so that the ends don't ring
-    size = 1 << (len(samples) + 2 * margin).bit_length()
-    spectrum = np.fft.rfft(np.pad(samples, margin, "reflect", reflect_type="odd"), size, norm="ortho")
-    gains = np.interp(np.arange(round(_HUM[1] * size / RATE)) * RATE / size, _HUM, [0, 1])
-    spectrum[: len(gains)] *= gains.astype(np.float32)
-    return np.fft.irfft(spectrum, norm="ortho")[margin:][: len(samples)]
+    slow = soxr.resample(np.pad(samples, margin, "reflect", reflect_type="odd"), RATE, _HUM_RATE)
+    size = 1 << len(slow).bit_length()
+    spectrum = np.fft.rfft(slow, size) * np.interp(np.fft.rfftfreq(size, 1 / _HUM_RATE), _HUM, [1, 0])
+    hum = soxr.resample(np.fft.irfft(spectrum)[: len(slow)].astype(np.float32), _HUM_RATE, RATE)
+    return np.asarray(samples - hum[margin:][: len(samples)])
 
 
 @dataclass(frozen=True, eq=False)

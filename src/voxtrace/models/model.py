@@ -16,7 +16,7 @@ from voxtrace.embedding.config import ANY_NETWORK, SUPERVECTORS, EncoderConfig
 from voxtrace.embedding.neural import NeuralEncoder
 from voxtrace.embedding.supervector import SupervectorEncoder
 from voxtrace.features.learned_vad import LearnedVad
-from voxtrace.models import networks
+from voxtrace.models import networks, tuned
 from voxtrace.runtime.presets import CAMPPLUS, PRESETS, SEGMENTATION, Preset
 from voxtrace.scoring.scorer import AnyScorer, RawScorer
 from voxtrace.scoring.system import Backend, System
@@ -74,7 +74,8 @@ class Model:
 
     def pipeline(self) -> Pipeline:
         """How it diarizes."""
-        return Pipeline.of(self.require_system(), self.segmentation, self.vad)
+        system = self.require_system()
+        return Pipeline.of(system, self.segmentation and tuned.segmentation_graph(self.segmentation), self.vad)
 
     @cached_property
     def system(self) -> System | None:
@@ -110,7 +111,7 @@ class Model:
     def succeeds(self, other: "Model") -> bool:
         """Whether this is what an earlier release meant by the same name or network, fitted anew."""
         if self._network and not self._file:
-            return other._network is not None and other._network.graph == self._network.graph
+            return other._published == self._published
         return self.reference == "bundled" and other.digest in _EARLIER_BUNDLED
 
     def scorer(self, method: "Method | str | None" = None) -> tuple[AnyScorer, str]:
@@ -144,8 +145,8 @@ class Model:
         parts: dict[str, object] = {"papers": self._part("papers", Papers)} if self._has("papers") else {}
         if self._has("vad"):
             parts["vad"] = self.vad
-        if self._network:
-            parts["network"] = np.frombuffer(self._network.graph, np.uint8)
+        if self._published:
+            parts["network"] = np.frombuffer(self._published, np.uint8)
         elif self.system:
             parts["encoder"] = self.system.encoder
         if self.system:
@@ -181,10 +182,14 @@ class Model:
         return ModelFile(self.path) if self._graph is None else None
 
     @cached_property
+    def _published(self) -> bytes | None:
+        """The graph of the network that makes the voiceprints, as its makers gave it."""
+        return self._part("network", np.ndarray).tobytes() if self._has("network") else self._graph
+
+    @cached_property
     def _network(self) -> NeuralEncoder | None:
-        graph = self._part("network", np.ndarray).tobytes() if self._has("network") else self._graph
         try:
-            return None if graph is None else NeuralEncoder.load(graph)
+            return None if self._published is None else tuned.encoder(self._published)
         except StoreError as error:
             raise StoreError(f"{self.path}: {error}") from error
 

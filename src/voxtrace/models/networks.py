@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from voxtrace.core.errors import StoreError, UsageError, VoxtraceError, VoxtraceWarning
-from voxtrace.embedding.neural import NeuralEncoder
+from voxtrace.models import tuned
 from voxtrace.runtime import failures
 from voxtrace.runtime.downloads import download
 from voxtrace.runtime.presets import CAMPPLUS, SEGMENTATION, Preset
@@ -70,7 +70,7 @@ def named(preset: Preset) -> Copy:
 
 def check_whole(preset: Preset, graph: bytes) -> None:
     if preset.sha256 is None:
-        NeuralEncoder.load(graph)
+        tuned.encoder(graph)
     elif hashlib.sha256(graph).hexdigest() != preset.sha256:
         raise StoreError("it fails its checksum")
 
@@ -79,7 +79,7 @@ def check_measured(preset: Preset, graph: bytes) -> None:
     """A default must be the very network that the shipped settings were chosen for."""
     if preset.sha256 is not None:
         check_whole(preset, graph)
-    elif constants_for(NeuralEncoder.load(graph)) is None:
+    elif constants_for(tuned.encoder(graph)) is None:
         raise StoreError(f"its fingerprint is not that of the {preset.title} that voxtrace is calibrated for")
 
 
@@ -115,7 +115,7 @@ def require_runtime() -> None:
     try:
         onnx_runtime()
     except UsageError as error:
-        raise UsageError("ONNX Runtime is missing: pip install onnxruntime") from error
+        raise UsageError("ONNX Runtime is missing: pip install onnxruntime onnx") from error
 
 
 def listed(errors: dict[Preset, VoxtraceError]) -> str:
