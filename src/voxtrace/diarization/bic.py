@@ -1,6 +1,8 @@
 """Changes of speaker by the Bayesian information criterion, and the segmenter that needs nothing more."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -37,7 +39,7 @@ def speaker_changes(moments: Floats, penalty: float) -> Ints:
     # Empty cells shorten the windows at the ends. Each half serves before one candidate and after another.
     padded = np.zeros((cells + 2 * (_REACH - SHORTEST), 1 + size, 1 + size))
     padded[_REACH - SHORTEST :][:cells] = moments
-    halves = np.einsum("wijc->wij", sliding_window_view(padded, _REACH, axis=0))
+    halves = _running_sums(padded, _REACH)
     whole = halves[:-_REACH] + halves[_REACH:]
     price = penalty * size * (size + 3) / 2 * np.log(whole[:, 0, 0])
     both, each = _spread(whole), _spread(halves)
@@ -45,6 +47,14 @@ def speaker_changes(moments: Floats, penalty: float) -> Ints:
 
     nearby = sliding_window_view(np.pad(gain, SHORTEST - 1), 2 * SHORTEST - 1)
     return SHORTEST + np.flatnonzero((gain > 0) & (nearby.argmax(1) == SHORTEST - 1))
+
+
+def _running_sums(values: Floats, length: int) -> Floats:
+    """Along the first axis. Halving the length spares most of the additions."""
+    if length % 2:
+        return reduce(add, (values[at : len(values) - length + 1 + at] for at in range(length)))
+    halves = _running_sums(values, length // 2)
+    return halves[: -length // 2] + halves[length // 2 :]
 
 
 def _spread(sums: Floats) -> Floats:

@@ -21,7 +21,7 @@ from voxtrace.diarization.segmentation import Segmentation
 from voxtrace.embedding.encoder import SpeakerStats
 from voxtrace.embedding.voiceprints import Voiceprints
 from voxtrace.features.filterbank import FRAMES_PER_SECOND
-from voxtrace.scoring.system import System
+from voxtrace.scoring.system import System, bands_between
 
 _FULL_LINK = 2 * FRAMES_PER_SECOND  # of each cluster in a window, for that window to count in full
 _MOST_LINKS = 15  # windows. The network's mistakes repeat, so more are no more evidence
@@ -120,7 +120,8 @@ def _merges(
 ) -> list[_Merge]:
     """Those that are likelier right than wrong, and then the cheapest that leave no more than `most`."""
     clusters, leaders, merges = list(clusters), np.arange(len(clusters)), list[_Merge]()
-    prints = system.voiceprints([each.stats for each in clusters])
+    stats = [each.stats for each in clusters]
+    prints = system.voiceprints(stats, bands := bands_between(stats))
     while len(clusters) > 1:
         seconds, moments = np.array([each.seconds for each in clusters]), np.array([each.moments for each in clusters])
         odds = log_odds(system, prints, moments, links, config)
@@ -135,7 +136,7 @@ def _merges(
             clusters[one], leaders[one] = clusters[one] + clusters[other], leaders[more]
         labels, rest = after_joining(first, second, len(clusters)), np.delete(np.arange(len(clusters)), second)
         if len(rest) > 1:
-            prints.records[first] = system.voiceprints([clusters[one].stats for one in first]).records
+            prints.records[first] = system.voiceprints([clusters[one].stats for one in first], bands).records
         clusters, leaders, prints = [clusters[at] for at in rest], leaders[rest], prints[rest]
         links = pooled_links(links, labels, len(rest))
     return merges

@@ -17,7 +17,7 @@ HOP = 160
 FRAMES_PER_SECOND = RATE // HOP
 _FFT = 512
 _PRE_EMPHASIS = 0.97
-_BLOCK = 1536  # frames at a time: few enough to stay in cache, and enough that threads seldom wait for each other
+_BLOCK = 768  # frames at a time: few enough to stay in cache, and enough that threads seldom wait for each other
 _BANDS_AT_ONCE = 8
 
 

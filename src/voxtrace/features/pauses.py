@@ -1,10 +1,11 @@
 """The sound of a recording's pauses. It tells the place and the microphone, and little of who speaks."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from voxtrace.core.arrays import Bools, Floats
 from voxtrace.features.filterbank import HOP, WINDOW
-from voxtrace.features.frames import Frames
+from voxtrace.features.frames import FILTERBANK, Frames
 
 BANDS = 128
 """Evenly spaced up to 8 kHz."""
@@ -31,10 +32,12 @@ def pause_sums(frames: Frames, speech_mask: Bools) -> Floats:
     usable = np.flatnonzero(near(speech_mask) & audible)
     # A fricative has next to no energy in the low bands, and a beep in all but one. Where the sound begins or is cut
     # off, a frame may hold a click.
-    levels = np.where(audible & (energy <= typical), frames.log_bands.mean(1), loud)
+    levels = np.where(audible & (energy <= typical), np.einsum("fb->f", frames.log_bands) / FILTERBANK.bands, loud)
     smoothed = np.convolve(np.pad(levels, 2, constant_values=loud), np.ones(5) / 5, "valid")[usable]
     quiet = usable[smoothed.argsort()[: max(_FEWEST_FRAMES, round(_SHARE * len(usable)))]]
-    windows = frames.samples[quiet[:, None] * HOP + np.arange(WINDOW)]
-    spectra = np.fft.rfft((windows - windows.mean(1, keepdims=True)) * _TAPER, 4 * BANDS, norm="ortho")
-    power = np.square(abs(spectra[:, :-1])).mean(0).reshape(BANDS, 2).mean(1)
+    windows = sliding_window_view(frames.samples, WINDOW)[quiet * HOP]
+    padded = np.zeros((len(quiet), 4 * BANDS), np.float32)  # the FFT is far slower when it does the padding
+    np.multiply(windows - windows.mean(1, keepdims=True), _TAPER, out=padded[:, :WINDOW])
+    parts = np.fft.rfft(padded, norm="ortho").view(np.float32)[:, : 4 * BANDS]
+    power = np.einsum("fp,fp->p", parts, parts).reshape(BANDS, 4).sum(1) / (2 * len(quiet))
     return np.asarray(len(quiet) * np.r_[1, np.log(power / (power.mean() + 1e-30) + 1e-9)], np.float32)

@@ -8,7 +8,7 @@ from msgspec import field
 
 from voxtrace.core.arrays import Floats
 from voxtrace.core.stored import Stored
-from voxtrace.gmm.posteriors import Posteriors
+from voxtrace.gmm.posteriors import weighed
 
 BLOCK_FRAMES = 1536
 """About as many as stay in cache."""
@@ -57,21 +57,21 @@ class Mixture(Stored, frozen=True):
         """`moments` of some frames → (K, frames) of log wₖ N(x; μₖ, σₖ²)."""
         return self._natural @ powers.T
 
-    def _posteriors(self, frames: Floats) -> Iterator[tuple[Floats, Posteriors]]:
-        """Block by block, the `moments` of the frames and their posteriors."""
+    def _weighed(self, frames: Floats, width: int) -> Iterator[tuple[Floats, Floats]]:
+        """Block by block, the weighted sums of so many of the `moments`, and the frames' log-likelihoods."""
         for at in range(0, len(frames), BLOCK_FRAMES):
             powers = moments(frames[at : at + BLOCK_FRAMES])
-            yield powers, Posteriors.of(self.log_densities(powers))
+            yield weighed(self.log_densities(powers), powers[:, :width])
 
     def log_likelihoods(self, frames: Floats) -> Floats:
         """(frames, D) → (frames,) of log p(x)."""
-        return np.concatenate([posteriors.log_likelihoods for _, posteriors in self._posteriors(frames)])
+        return np.concatenate([log_likelihoods for _, log_likelihoods in self._weighed(frames, 0)])
 
     def weighted_sums(self, frames: Floats, order: int) -> tuple[Floats, float]:
         """Σₜ γₜₖ [1, x] or, at order 2, Σₜ γₜₖ [1, x, x²], in float64; and Σₜ log p(x)."""
         width = 1 + order * frames.shape[1]
         sums, log_likelihood = np.zeros((len(self.weights), width)), 0.0
-        for powers, posteriors in self._posteriors(frames):
-            sums += posteriors.weigh(powers[:, :width])
-            log_likelihood += float(posteriors.log_likelihoods.sum(dtype=np.float64))
+        for block_sums, log_likelihoods in self._weighed(frames, width):
+            sums += block_sums
+            log_likelihood += float(log_likelihoods.sum(dtype=np.float64))
         return sums, log_likelihood

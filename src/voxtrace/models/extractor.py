@@ -49,7 +49,7 @@ class Extractor:
     def probe(self, recording: Recording) -> tuple[Any, int]:
         """The scorer's probe of the clip's main voice, and how many voices it holds."""
         if self.pipeline is None:
-            return self.scorer.probe(speech_in([recording])), 1
+            return self.scorer.probe(speech_in(recording)), 1
         found = self.pipeline.for_clips().diarize(recording.blocks())
         _require_speech(recording, max(found.seconds, default=0.0))
         return found.stats[found.main], max(1, sum(seconds >= _LEAST_VOICE for seconds in found.seconds))
@@ -57,7 +57,7 @@ class Extractor:
     def voiceprint(self, recording: Recording) -> tuple[Voiceprints, int]:
         """As `probe`, for the enrolled side: a batch of one."""
         if self.pipeline is None:
-            return self.scorer.enrol([speech_in([recording])]), 1
+            return self.scorer.enrol([speech_in(recording)]), 1
         stats, voices = self.probe(recording)
         return self.pipeline.system.voiceprints([stats]), voices
 
@@ -66,14 +66,13 @@ class Extractor:
         return self.pipeline.speech_pieces(blocks) if self.pipeline else speech_pieces(blocks)
 
 
-def speech_in(recordings: Iterable[Recording]) -> Iterator[Speech]:
-    """Each recording's speech by its energy, piece by piece. One that has too little is an error."""
-    for recording in recordings:
-        seconds = 0.0
-        for piece in speech_pieces(recording.blocks()):
-            seconds += piece.seconds
-            yield piece
-        _require_speech(recording, seconds)
+def speech_in(recording: Recording) -> Iterator[Speech]:
+    """By its energy, piece by piece. Too little is an error."""
+    seconds = 0.0
+    for piece in speech_pieces(recording.blocks()):
+        seconds += piece.seconds
+        yield piece
+    _require_speech(recording, seconds)
 
 
 def _require_speech(recording: Recording, seconds: float) -> None:

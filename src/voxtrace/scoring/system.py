@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec import field
 
-from voxtrace.core.arrays import Floats
+from voxtrace.core.arrays import Floats, Ints
 from voxtrace.core.stored import Stored
 from voxtrace.embedding.config import SUPERVECTORS, EncoderConfig
 from voxtrace.embedding.encoder import BANDS, NARROW, WIDE, Encoder, SpeakerStats
@@ -61,6 +61,19 @@ class Cohort(Stored, frozen=True):
 def nearest_statistics(scores: Floats) -> tuple[Floats, Floats]:
     """(voices, members) → the mean and the deviation of each voice's highest scores."""
     return cohort_statistics(scores, max(10, round(_NEAREST_SHARE * scores.shape[1])))
+
+
+def bands_between(stats: Sequence[SpeakerStats]) -> list[int]:
+    """Those in which any two of these voices, or of their sums, are compared."""
+    used = {WIDE: any(each.seconds[WIDE] for each in stats), NARROW: not _band_seconds(stats)[:, WIDE].all()}
+    return [band for band in BANDS if used[band]]
+
+
+def _band_seconds(stats: Sequence[SpeakerStats]) -> Floats:
+    """(voices, bands). A voice that is heard mostly by telephone has none in the full band."""
+    seconds = np.array([each.seconds for each in stats])
+    seconds[:, WIDE] *= seconds[:, WIDE] >= np.minimum(seconds[:, NARROW] / 2, _ENOUGH_WIDE_SECONDS)
+    return seconds
 
 
 class Backend(Stored, frozen=True):
@@ -123,27 +136,30 @@ class System:
     def seconds(self, tests: Voiceprints) -> Floats:
         return tests.seconds
 
-    def voiceprints(self, stats: Sequence[SpeakerStats]) -> Voiceprints:
+    def voiceprints(self, stats: Sequence[SpeakerStats], bands: Sequence[int] = BANDS) -> Voiceprints:
+        """With fewer `bands`, they take less time, and can be compared only in those."""
         if not stats:
             return self.from_bytes([])
-        seconds = np.array([each.seconds for each in stats])
-        seconds[:, WIDE] *= seconds[:, WIDE] >= np.minimum(seconds[:, NARROW] / 2, _ENOUGH_WIDE_SECONDS)
-        places = vectors = [self.encoder.vectors(stats, band) for band in BANDS]
-        quantised = list(map(Quantised.of, vectors))
-        means, deviations = np.zeros(seconds.shape), np.ones(seconds.shape)
-        if self.backend:
-            places = [cohort.axes.dot(own) for cohort, own in zip(self.backend.cohorts, vectors, strict=True)]
-            for band, cohort in enumerate(self.backend.cohorts):
-                means[:, band], deviations[:, band] = cohort.statistics(places[band])
+        seconds = _band_seconds(stats)
+        places = [np.zeros((len(stats), 1), np.float32) for _ in BANDS]
+        codes: list[Ints] = [np.zeros((len(stats), size), np.int8) for size in self.encoder.sizes]
+        scales, means, deviations = np.zeros(seconds.shape), np.zeros(seconds.shape), np.ones(seconds.shape)
+        for band in bands:
+            places[band] = vectors = self.encoder.vectors(stats, band)
+            quantised = Quantised.of(vectors)
+            codes[band], scales[:, band] = quantised.codes, quantised.scales
+            if self.backend:
+                places[band] = self.backend.cohorts[band].axes.dot(vectors)
+                means[:, band], deviations[:, band] = self.backend.cohorts[band].statistics(places[band])
         return Voiceprints.of(
             self.layout,
             len(stats),
             seconds=seconds,
-            scale=np.column_stack([each.scales for each in quantised]),
+            scale=scales,
             mean=means,
             deviation=deviations,
             compact=compact.compact(*(places[band] * (seconds[:, [band]] > 0) for band in BANDS)),
-            codes=np.hstack([each.codes for each in quantised]),
+            codes=np.hstack(codes),
             novelty=np.stack([self.encoder.novelty(stats, band) for band in BANDS], axis=1),
             pauses=np.stack([each.pauses for each in stats]),
         )

@@ -98,7 +98,7 @@ def _heard(extractor: Extractor, sides: Sequence[Side], made: Made) -> Iterator[
                     if extractor.pipeline:
                         kept[file], made.voices[file] = extractor.probe(recording)
                     else:
-                        kept[file] = list(speech_in([recording]))
+                        kept[file] = list(speech_in(recording))
                 except AudioError as error:
                     made.errors[file] = error.with_traceback(None)
         if all(file in kept for file in side.files):
