@@ -15,6 +15,7 @@ from benchmarks.accuracy.system import System
 from voxtrace.training.sounds import Sounds
 
 _SHOWS, _SHOW_MINUTES = 6, 5
+_NAMES = "Names, in real conversations"  # the README has this table too
 
 
 def tables(given, systems, scratch):
@@ -29,7 +30,7 @@ def tables(given, systems, scratch):
             "Who speaks when, in real conversations",
             table(recordings.DIARIZATION, lambda system: recordings.diarization(system, real, given.live)),
         )
-        yield "Names, in real conversations", table(recordings.NAMES, lambda system: recordings.names(system, real))
+        yield _NAMES, table(recordings.NAMES, lambda system: recordings.names(system, real))
 
     sounds = given.sounds and Sounds.read(given.sounds)
     if sounds and not (sounds.music and sounds.noise and sounds.rooms):
@@ -75,9 +76,8 @@ def tables(given, systems, scratch):
 
 def write(results):
     markdown.replace_section(markdown.ROOT / "docs" / "accuracy.md", "Results", "\n\n".join(map(_titled, results)))
-    (title, text), readme, heading = results[0], markdown.ROOT / "README.md", "How well it works"
-    introduction = markdown.section(readme, heading).partition("\n\n")[0]
-    markdown.replace_section(readme, heading, f"{introduction}\n\n{title}:\n\n{text}")
+    if names := dict(results).get(_NAMES):
+        markdown.replace_table(markdown.ROOT / "README.md", names)
 
 
 def _titled(result):

@@ -1,6 +1,7 @@
 """Diarization, naming and search in whole recordings."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ TRACKING = (*NAMES, "DER %")
 SEARCH = ("True pairs of show and person", "Found", "False hits")
 NON_SPEECH = ("Music taken for speech %", "Noise taken for speech %")
 _COLLAR = 0.25
+_SHIFTS = np.arange(1, 9) * 0.553  # seconds, in step with no frame or window
 _LEAST_ENROLMENT = 5 * RATE
 
 
@@ -46,8 +48,9 @@ def written(recordings, folder):
 
 def diarization(system, conversations, live):
     recognizer = system.recognizer()
-    for title, track in {"Offline": _offline, **({"Live": _live} if live else {})}.items():
-        compared = [Comparison(each.turns, track(recognizer, each.file)) for each in conversations]
+    ways = {"Offline": [_offline], "Offline, shifted": [partial(_shifted, seconds) for seconds in _SHIFTS]}
+    for title, tracks in (ways | ({"Live": [_live]} if live else {})).items():
+        compared = [Comparison(each.turns, track(recognizer, each.file)) for track in tracks for each in conversations]
         found = tracking(compared, (), _COLLAR)
         miscount = np.mean([abs(_speakers(each.system) - _speakers(each.reference)) for each in compared])
         rates = found.der, found.missed, found.false_alarm, found.confusion
@@ -116,6 +119,13 @@ def non_speech(system, sounds):
 
 def _offline(recognizer, audio):
     return recognizer.track(audio).turns
+
+
+def _shifted(seconds, recognizer, file):
+    """After so much silence, which moves the windows and the cells."""
+    samples = np.pad(voxtrace.Recording(file).read(), (round(seconds * RATE), 0))
+    turns = (turn for turn in _offline(recognizer, (samples, RATE)) if turn.end > seconds)
+    return [replace(turn, start=max(0, turn.start - seconds), end=turn.end - seconds) for turn in turns]
 
 
 def _live(recognizer, file):

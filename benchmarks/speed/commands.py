@@ -81,7 +81,8 @@ def verify(inputs, _):
             for _ in range(_TURNS)
         ]
         ours, theirs = (min(side, key=lambda run: run.cpu) for side in zip(*pairs, strict=True))
-        check = Check("The true speaker is accepted", records(ours)[0]["accepted"])
+        llr, accepted = (records(ours)[0][field] for field in ("llr", "accepted"))
+        check = Check(f"The true speaker is {'accepted' if accepted else 'missed'}, at LLR {llr:.1f}", accepted)
         yield Comparison(f"`verify`, 10 s, {title}", ours.cpu, '`python -c "import numpy"`', theirs.cpu, check)
 
 

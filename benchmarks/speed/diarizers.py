@@ -35,7 +35,7 @@ PEERS = "senko", "sherpa-onnx"
 HEADER = "Diarizer", "DER %", "× real time", "Peak memory"
 _TALKS, _TALK_SECONDS = 12, 300
 _COLLAR = 0.25
-_ROUNDS = 3  # of the comparison between one core and two
+_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class Result:
 
 
 def ours(name, options, folder):
-    run, turns = _tracked(folder, *options, "--jobs", 1), defaultdict(list)
+    runs = sorted((_tracked(folder, *options, "--jobs", 1) for _ in range(_ROUNDS)), key=lambda run: run.cpu)
+    run, turns = runs[_ROUNDS // 2], defaultdict(list)  # the median, since a peer's one long run is an average too
     for turn in records(run):
         turns[Path(turn["file"]).stem].append((turn["start"], turn["end"], turn["speaker"]))
     return Result.of(f"voxtrace, {name}", folder, turns, run.cpu, run.megabytes)

@@ -98,7 +98,7 @@ def long_mp3(inputs, _):
             lambda: voxtrace.write_report(folder / "api.html", [fresh().track(file)], [file]),
         )
         check = at_least(1, page.stat().st_size / 1e6, "A page of {:.0f} MB")
-        yield _row(title, "track --report", run, seconds, 2 * decoding, check)
+        yield _row(title, "track --report", run, seconds, decoding, check)
 
         count = LONG_HOURS * 900
         (cues := folder / "cues.json").write_text(
@@ -158,7 +158,12 @@ def large_gallery(inputs, _):
             lambda: Gallery(copies[1], fast=True, workers=ONE).import_from(gallery),
         )
         whole = all(Gallery(copy).names() == names for copy in copies)
-    yield _row(title, "speakers import", run, seconds, 0, Check("Imports all", whole))
+        yield _row(title, "speakers import", run, seconds, 0, Check("Imports all", whole))
+
+        run = command("speakers", "remove", own, "--gallery", copies[0])
+        seconds, _ = best(lambda: Gallery(copies[1]).remove(own), 1)
+        gone = all(Gallery(copy).names() == [each for each in names if each != own] for copy in copies)
+        yield _row(title, "speakers remove", run, seconds, 0, Check("Only that speaker is gone", gone))
 
 
 def _side_by_side(arguments, call):
