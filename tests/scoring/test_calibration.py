@@ -52,4 +52,4 @@ def test_a_score_counts_for_less_where_the_pauses_sound_alike():
 @pytest.mark.parametrize(("others", "doubt"), [([], 1), ([1, 2], 1), ([-5, -4], 0.1)])
 def test_the_other_voices_of_a_recording_can_rule_out_a_shared_room(calibration, others, doubt):
     logs = calibration.log_likelihoods(measures([[3.0, *others]]))
-    assert doubt_in_recording(logs, SAME_SEX)[0, 0] == pytest.approx(doubt)
+    assert doubt_in_recording(logs, SAME_SEX, np.zeros(logs.shape[2], int))[0, 0] == pytest.approx(doubt)

@@ -141,12 +141,12 @@ class Searcher:
         for at in range(0, len(recordings), _AT_ONCE):
             if not (found := self.archive.heard(recordings[at : at + _AT_ONCE], self.generation, self.system.layout)):
                 continue
-            llrs = [self.system.scores(query, heard.prints, one_recording=True)[0] for _, _, heard in found]
+            llrs = self.system.scores_in_each(query, [heard.prints for _, _, heard in found])
             with self.archive.database.reading() as db:
                 register = Register(self.archive.database, db)
                 speakers = [
                     corrected(register, recording, list(map(ScoredVoice, heard.turns, own.tolist())), self.name)
-                    for (recording, _, heard), own in zip(found, llrs, strict=True)
+                    for (recording, _, heard), (own,) in zip(found, llrs, strict=True)
                 ]
             for (recording, files, _), voices in zip(found, speakers, strict=True):
                 yield recording, _candidates(files, voices)

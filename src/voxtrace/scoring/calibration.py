@@ -18,7 +18,7 @@ from operator import mul
 import numpy as np
 from msgspec import field
 
-from voxtrace.core.arrays import Floats
+from voxtrace.core.arrays import Floats, Ints
 from voxtrace.core.stored import Stored
 
 SAME_APART, SAME_SHARED, OTHER_APART, OTHER_SHARED = CASES = range(4)
@@ -158,14 +158,15 @@ def llrs(logs: Floats, config: CalibrationConfig, doubt: Floats | float = 1.0) -
     return np.asarray(same - other - math.log(config.same_sex_share), np.float32)
 
 
-def doubt_in_recording(logs: Floats, config: CalibrationConfig) -> Floats:
-    """(cases, enrolled, voices of one recording) → the `doubt` of each pair.
+def doubt_in_recording(logs: Floats, config: CalibrationConfig, homes: Ints) -> Floats:
+    """(cases, enrolled, voices) and the number of each voice's recording → the `doubt` of each pair.
 
     A room that an enrolment shares with a recording would show in the recording's other voices too.
     """
     shared = _mixed(logs[OTHER_SHARED], logs[SAME_SHARED], _ENROLLED_SHARE)
-    evidence, others = shared - _mixed(logs[OTHER_APART], logs[SAME_APART], _ENROLLED_SHARE), logs.shape[2] - 1
-    total = (evidence.sum(1, keepdims=True) - evidence) * min(1, _MOST_WITNESSES / max(others, 1))
+    evidence = shared - _mixed(logs[OTHER_APART], logs[SAME_APART], _ENROLLED_SHARE)
+    others = (homes[:, None] == homes) - np.eye(len(homes), dtype=np.float32)
+    total = evidence @ others * (_MOST_WITNESSES / np.maximum(others.sum(0), _MOST_WITNESSES))
     return np.asarray(np.exp(total.clip(math.log(config.guest_share), 0)))
 
 

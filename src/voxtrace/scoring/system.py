@@ -165,10 +165,13 @@ class System:
         )
 
     def scores(self, enrolled: Voiceprints, tests: Voiceprints, one_recording: bool = False) -> Floats:
-        if not self.backend or not self.calibrated:
-            return self.similarities(enrolled, tests)
-        logs, config = self._log_likelihoods(enrolled, tests), self.backend.calibrations[0].config
-        return llrs(logs, config, doubt_in_recording(logs, config) if one_recording else 1.0)
+        return self._scores(enrolled, tests, np.zeros(len(tests), int) if one_recording else None)
+
+    def scores_in_each(self, enrolled: Voiceprints, recordings: Sequence[Voiceprints]) -> list[Floats]:
+        """The `scores` of each one recording's voices, at the cost of a single call."""
+        sizes = list(map(len, recordings))
+        scores = self._scores(enrolled, Voiceprints.joined(recordings), np.repeat(np.arange(len(sizes)), sizes))
+        return np.split(scores, np.cumsum(sizes[:-1]), axis=1)
 
     def within_recording(self, first: Voiceprints, second: Voiceprints) -> Floats:
         """(first, second) of log-likelihood ratios between voices of one recording. Raw scores have no say."""
@@ -198,6 +201,12 @@ class System:
         """Only calibrations of format 1 do."""
         calibrations = self.backend.calibrations if self.backend else ()
         return any(name.startswith("compact") for each in calibrations for name in each.features)
+
+    def _scores(self, enrolled: Voiceprints, tests: Voiceprints, homes: Ints | None) -> Floats:
+        if not self.backend or not self.calibrated:
+            return self.similarities(enrolled, tests)
+        logs, config = self._log_likelihoods(enrolled, tests), self.backend.calibrations[0].config
+        return llrs(logs, config, 1.0 if homes is None else doubt_in_recording(logs, config, homes))
 
     def _measures(self, first: Voiceprints, second: Voiceprints, band: int) -> Measures:
         nothing: Floats = np.zeros((1, 1), np.float32)
