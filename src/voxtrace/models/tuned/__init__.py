@@ -6,7 +6,6 @@ A graph is written the first time that it is needed, and kept in the user's cach
 from contextlib import suppress
 from functools import lru_cache
 
-from voxtrace.core.errors import StoreError
 from voxtrace.embedding.neural import NeuralEncoder
 from voxtrace.models.tuned.cache import kept
 
@@ -34,7 +33,7 @@ def _campplus(published: bytes) -> bytes:
     fingerprint = NeuralEncoder.load(published).fingerprint
     from voxtrace.models.tuned.campplus import write
 
-    with suppress(StopIteration, LookupError, ValueError, StoreError):  # its layers are not the ones expected
+    with suppress(Exception):  # layers other than those expected can fail in any way, and the file itself still runs
         if NeuralEncoder.load(tuned := write(published)).matches(fingerprint):
             return tuned
     return b""
