@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from voxtrace.core.arrays import Floats
+from voxtrace.core.arrays import Floats, squared_distances
 from voxtrace.embedding.encoder import NARROW, WIDE
 
 _BANDS = {WIDE: slice(0, 114), NARROW: slice(4, 54)}  # of the pauses' spectrum: up to 7.1 kHz, and 250 to 3,400 Hz
@@ -27,6 +27,5 @@ def _cosines(band: int) -> tuple[Floats, Floats]:
 
 
 def _log_distances(first: Floats, second: Floats) -> Floats:
-    squares = np.vecdot(first, first)[:, None] + np.vecdot(second, second) - 2 * first @ second.T
     # No two stretches of one noise are closer than the floor, and the same audio must not be an outlier.
-    return np.asarray(np.log(np.maximum(squares / first.shape[1], 0.03)), np.float32)
+    return np.asarray(np.log(np.maximum(squared_distances(first, second) / first.shape[1], 0.03)), np.float32)

@@ -4,14 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from voxtrace.core.arrays import Floats, directions
+from voxtrace.core.arrays import Floats, directions, squared_distances
 
 Distance = Callable[[Floats, Floats], Floats]
 
 
 def euclidean(first: Floats, second: Floats) -> Floats:
-    squares = np.vecdot(first, first)[:, None] + np.vecdot(second, second) - 2 * first @ second.T
-    return np.asarray(np.sqrt(np.maximum(squares, 0)))
+    return np.asarray(np.sqrt(np.maximum(squared_distances(first, second), 0)))
 
 
 def angular(first: Floats, second: Floats) -> Floats:
