@@ -165,8 +165,9 @@ def doubt_in_recording(logs: Floats, config: CalibrationConfig, homes: Ints) -> 
     """
     shared = _mixed(logs[OTHER_SHARED], logs[SAME_SHARED], _ENROLLED_SHARE)
     evidence = shared - _mixed(logs[OTHER_APART], logs[SAME_APART], _ENROLLED_SHARE)
-    others = (homes[:, None] == homes) - np.eye(len(homes), dtype=np.float32)
-    total = evidence @ others * (_MOST_WITNESSES / np.maximum(others.sum(0), _MOST_WITNESSES))
+    sizes = np.bincount(homes).astype(np.float32)
+    sums = evidence @ (homes[:, None] == np.arange(len(sizes)))
+    total = (sums[:, homes] - evidence) * (_MOST_WITNESSES / np.maximum(sizes[homes] - 1, _MOST_WITNESSES))
     return np.asarray(np.exp(total.clip(math.log(config.guest_share), 0)))
 
 
