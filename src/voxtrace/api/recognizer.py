@@ -15,7 +15,7 @@ from voxtrace.api.results import Identification, Verdict
 from voxtrace.audio import RATE, Audio, Converter, Recording, as_recording
 from voxtrace.core.errors import AudioError, Failure, UsageError, VoxtraceWarning, no_such
 from voxtrace.core.files import PathLike
-from voxtrace.core.lists import listed
+from voxtrace.core.lists import batches, listed
 from voxtrace.core.timeline import Timeline, joined
 from voxtrace.diarization.chunks import Chunker
 from voxtrace.diarization.config import SpeakerCount
@@ -130,9 +130,8 @@ class Recognizer:
         if setup.extractor.pipeline and not setup.decides:
             warnings.warn(VoxtraceWarning(self._no_calibration, "uncalibrated"), stacklevel=2)
         size = max(1, min(_BATCH, len(recordings) // self.workers.cores))
-        batches = [recordings[at : at + size] for at in range(0, len(recordings), size)]
         for results in self.workers.map(
-            partial(_identified, setup), batches, "Identifying", fork=_portable(recordings)
+            partial(_identified, setup), batches(recordings, size), "Identifying", fork=_portable(recordings)
         ):
             yield from results
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from voxtrace.archive.register import Register, Voice
 from voxtrace.archive.suggestions import needed_to_join
+from voxtrace.core.lists import batches
 from voxtrace.embedding.voiceprints import Voiceprints
 from voxtrace.scoring import hits, linking
 from voxtrace.scoring.decisions import Decision, DecisionPolicy, Identifier
@@ -32,8 +33,8 @@ def names(
     if enrolled.names and system.calibrated and only in (None, *enrolled.names):
         listener, unnamed = _Listener(register, system, enrolled), sorted(given.keys() - found.keys())
         if only is not None:
-            unnamed = [person for some in _chunks(unnamed, _AT_ONCE) for person in listener.anything_like(only, some)]
-        for some in _chunks(unnamed, _AT_ONCE):
+            unnamed = [person for some in batches(unnamed, _AT_ONCE) for person in listener.anything_like(only, some)]
+        for some in batches(unnamed, _AT_ONCE):
             found |= listener.recognised(some)
     return {person: name for person, name in found.items() if only in (None, name.speaker)}
 
@@ -56,7 +57,7 @@ class _Listener:
         voices = {person: own for person in people if (own := self._register.representatives(person))}
         alone = self._identifier.decide_tests(self._voiceprints([own[0] for own in voices.values()]))
         decisions = {person: each for person, each in zip(voices, alone, strict=True) if each.candidates[0].score > 0}
-        for some in _chunks([person for person in decisions if len(voices[person]) > 1], _POOLED_AT_ONCE):
+        for some in batches([person for person in decisions if len(voices[person]) > 1], _POOLED_AT_ONCE):
             decisions.update(zip(some, self._pooled([(voices[each], decisions[each]) for each in some]), strict=True))
         register, found = self._register, {}
         for person, decision in decisions.items():
@@ -79,10 +80,6 @@ class _Listener:
 
     def _voiceprints(self, voices: Sequence[Voice]) -> Voiceprints:
         return self._register.voiceprints([voice.id for voice in voices], self._system.layout)
-
-
-def _chunks(people: Sequence[int], size: int) -> Iterator[Sequence[int]]:
-    return (people[at : at + size] for at in range(0, len(people), size))
 
 
 def _needed(register: Register, person: int, name: str) -> float:

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import TypeVar
 
 from voxtrace.core.errors import UsageError
+from voxtrace.core.lists import batches
 from voxtrace.runtime import cores, dask
 
 Item = TypeVar("Item")
@@ -117,5 +118,4 @@ def _in_order(start: cores.Start[Item, Result], in_flight: int, items: Iterable[
 
 def shares(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
     """Tasks of up to `most` items. They don't depend on the workers, so sums are made in one order on any number."""
-    size = max(1, min(most, len(items) // _FEWEST_SHARES))
-    return [items[at : at + size] for at in range(0, len(items), size)]
+    return batches(items, max(1, min(most, len(items) // _FEWEST_SHARES)))
